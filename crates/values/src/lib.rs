@@ -1,0 +1,19 @@
+//! The vocabulary that storage, the analyzer and the kernels share: types, what is known of an index, and the rules
+//! for reading one value. It knows nothing of PPL's syntax, Arrow or I/O.
+
+pub mod any;
+mod kinds;
+mod mapping;
+pub mod number;
+mod schema;
+pub mod time;
+mod types;
+mod value;
+mod warning;
+
+pub use kinds::Kinds;
+pub use mapping::{MappedField, Mapping};
+pub use schema::{Demand, IndexSchema, MAX_STRUCT_MEMBERS, Profile, ancestors, is_below};
+pub use types::Type;
+pub use value::Value;
+pub use warning::{Warning, WarningKind};

@@ -1,0 +1,69 @@
+//! What a query asks to know about an index, and the answer.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::{Kinds, Mapping};
+
+/// An object with more distinct keys than this is shown as JSON text.
+pub const MAX_STRUCT_MEMBERS: usize = 1_000;
+
+/// The paths that must be typed before a query is analyzed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Demand {
+    /// The names in the query. Their values will probably be read, and everything below them must be typed too.
+    pub paths: BTreeSet<String>,
+    /// The query shows or searches `*`, so every path must be typed.
+    pub all: bool,
+    /// The query only takes this many first rows, so the chunks that hold them are enough.
+    pub first_rows: Option<u64>,
+}
+
+impl Demand {
+    pub fn covers(&self, path: &str) -> bool {
+        self.all || self.paths.contains(path) || ancestors(path).any(|ancestor| self.paths.contains(ancestor))
+    }
+}
+
+/// What has been seen at one path, however its keys were split between dots and nesting.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Profile {
+    /// The values written at the path, within arrays of objects or not.
+    pub values: Kinds,
+    /// The elements of the arrays among them, at any depth. `ARRAY` here means an array directly in an array.
+    pub elements: Kinds,
+    /// Some value was reached without passing through an array.
+    pub direct: bool,
+    /// Some value was reached through an array of objects.
+    pub repeated: bool,
+}
+
+impl Profile {
+    pub fn merge(&mut self, other: Profile) {
+        self.values |= other.values;
+        self.elements |= other.elements;
+        self.direct |= other.direct;
+        self.repeated |= other.repeated;
+    }
+}
+
+/// One index as the analyzer sees it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct IndexSchema {
+    pub name: String,
+    pub mapping: Mapping,
+    /// Each demanded path that some document has, even if only as null, in source order and whether the mapping hides
+    /// it or not. A demanded alias or multi-field also brings the path that it reads.
+    pub profiles: IndexMap<String, Profile>,
+}
+
+/// `a` and `a.b`, for `a.b.c`.
+pub fn ancestors(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.match_indices('.').map(|(dot, _)| &path[..dot])
+}
+
+pub fn is_below(path: &str, ancestor: &str) -> bool {
+    path.strip_prefix(ancestor).is_some_and(|rest| rest.starts_with('.'))
+}
