@@ -1,0 +1,23 @@
+//! The engine-agnostic plan: resolved, typed, with explicit casts and explicit row order.
+//!
+//! A relation is a bag of rows. Order exists only where it is stated: in a limit, a window, an ordered aggregate and
+//! the plan's root. Source order is a column like any other, [`Read::Row`].
+
+mod expr;
+mod relation;
+
+pub use expr::{Blame, CastRule, Column, Comparison, Expr, ExprKind, OnFailure};
+pub use relation::{Aggregate, AggregateFunction, Frame, JoinKind, Read, Relation, Scan, SortKey, WindowFunction};
+
+use leeway_values::Warning;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plan {
+    pub relation: Relation,
+    /// The order of the result. Empty if any will do.
+    pub order: Vec<SortKey>,
+    /// What clients are sent. No type in it is or holds `any`, `ip`, `number`, `rank` or `null`.
+    pub output: Vec<(String, Expr)>,
+    /// What analysis already knows; execution adds the failed casts, bad records and bad files.
+    pub warnings: Vec<Warning>,
+}
