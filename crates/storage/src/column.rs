@@ -1,0 +1,35 @@
+//! One path's values in one chunk.
+
+use arrow::array::ArrayRef;
+use leeway_values::Value;
+use serde::{Deserialize, Serialize};
+
+/// What a column tells about its path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Form {
+    /// The values, in the type that those of this chunk have: `Int64`, `Float64`, `Boolean`, `Timestamp(µs, UTC)`,
+    /// `Utf8View`, `Null` if there are none, or else `BinaryView` in the encoding of [`leeway_values::any`].
+    Native,
+    /// The same, but never `Float64` or `Timestamp`, so that every scalar is as it was written.
+    Verbatim,
+    /// Whether the document has an object there, written whole or as dotted keys. `Boolean`, and never null.
+    HasObject,
+    /// That object with its dotted keys merged in, as `any`.
+    Object,
+    /// The whole document's text, as `Utf8View`. The path is ignored.
+    Source,
+}
+
+#[derive(Clone, Debug)]
+pub struct Column {
+    pub values: ArrayRef,
+    pub bounds: Bounds,
+}
+
+/// What pruning needs to know of a column.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Bounds {
+    /// The least and the greatest value, where they are known.
+    pub range: Option<(Value, Value)>,
+    pub nulls: usize,
+}
