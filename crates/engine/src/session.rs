@@ -1,0 +1,51 @@
+use std::sync::Arc;
+
+use leeway_plan::Settings;
+use leeway_values::Warning;
+use parking_lot::Mutex;
+
+use crate::{Error, ErrorKind, Result};
+
+type IndexFilter = dyn Fn(&str) -> bool + Send + Sync;
+
+/// What one connection keeps between statements. Clones share it.
+#[derive(Clone, Default)]
+pub struct Session {
+    settings: Arc<Mutex<Settings>>,
+    warnings: Arc<Mutex<Vec<Warning>>>,
+    readable: Option<Arc<IndexFilter>>,
+}
+
+impl Session {
+    pub fn new(settings: Settings) -> Session {
+        Session { settings: Arc::new(Mutex::new(settings)), ..Session::default() }
+    }
+
+    /// The same session for a user who may read only these indices. A wildcard passes over the others, and naming one
+    /// is denied.
+    pub fn restricted_to(self, readable: impl Fn(&str) -> bool + Send + Sync + 'static) -> Session {
+        Session { readable: Some(Arc::new(readable)), ..self }
+    }
+
+    /// The same session, with settings of its own: for one call's headers, say.
+    pub fn with_settings(self, settings: Settings) -> Session {
+        Session { settings: Arc::new(Mutex::new(settings)), ..self }
+    }
+
+    pub fn settings(&self) -> Settings {
+        self.settings.lock().clone()
+    }
+
+    pub fn set(&self, name: &str, value: &str) -> Result<()> {
+        self.settings.lock().set(name, value).map_err(|message| Error::new(ErrorKind::Invalid, message))
+    }
+
+    /// Those of the last query that was run.
+    pub fn warnings(&self) -> Vec<Warning> {
+        self.warnings.lock().clone()
+    }
+
+    pub fn may_read(&self, index: &str) -> bool {
+        self.readable.as_ref().is_none_or(|readable| readable(index))
+    }
+}
