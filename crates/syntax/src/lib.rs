@@ -5,7 +5,9 @@
 
 pub mod ast;
 mod diagnostic;
+mod parser;
 mod span;
 
 pub use diagnostic::{Diagnostic, DiagnosticKind, Result, nearest};
+pub use parser::{MAX_COMMANDS, MAX_DEPTH, MAX_LENGTH, command_names, is_ppl, parse, parse_settings};
 pub use span::{Name, Span};
