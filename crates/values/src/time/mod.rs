@@ -1,10 +1,24 @@
-//! ISO 8601 and epoch numbers, as microseconds since the Unix epoch in UTC.
+//! Times as microseconds since the Unix epoch in UTC: ISO 8601 and epoch numbers here, the calendar in the modules.
+
+mod relative;
+mod template;
+mod unit;
+mod week;
+mod zone;
 
 use chrono::NaiveDate;
+
+pub use relative::relative;
+pub use template::{Reading, Template};
+pub use unit::Unit;
+pub use week::WeekMode;
+pub use zone::Zone;
 
 use crate::number::Number;
 
 pub const MICROS_PER_SECOND: i64 = 1_000_000;
+pub const MICROS_PER_MINUTE: i64 = 60 * MICROS_PER_SECOND;
+pub const MICROS_PER_HOUR: i64 = 3_600 * MICROS_PER_SECOND;
 pub const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
 
 /// A date with a time, after `T` or a space, in UTC unless it has an offset. Digits past a microsecond are dropped.
@@ -53,7 +67,23 @@ pub fn from_epoch_in(number: Number, nanos_per_unit: i64) -> Option<i64> {
         Number::Integer(units) => units.div_euclid(1_000 / nanos_per_unit),
         other => (other.nearest_double() * (nanos_per_unit as f64 / 1e3)).round() as i64,
     };
+    in_range(micros)
+}
+
+/// The time, if it lies in the years 0 to 9999.
+#[inline]
+pub fn in_range(micros: i64) -> Option<i64> {
     (-719_528 * MICROS_PER_DAY..2_932_897 * MICROS_PER_DAY).contains(&micros).then_some(micros)
+}
+
+#[inline]
+pub fn date_of(micros: i64) -> Option<NaiveDate> {
+    NaiveDate::from_epoch_days(micros.div_euclid(MICROS_PER_DAY) as i32)
+}
+
+#[inline]
+pub fn midnight(date: NaiveDate) -> i64 {
+    i64::from(date.to_epoch_days()) * MICROS_PER_DAY
 }
 
 #[inline]
