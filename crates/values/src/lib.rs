@@ -2,9 +2,11 @@
 //! for reading one value. It knows nothing of PPL's syntax, Arrow or I/O.
 
 pub mod any;
+mod cast_rule;
 mod kinds;
 mod mapping;
 pub mod number;
+pub mod pattern;
 mod schema;
 pub mod time;
 pub mod time_format;
@@ -12,6 +14,7 @@ mod types;
 mod value;
 mod warning;
 
+pub use cast_rule::CastRule;
 pub use kinds::Kinds;
 pub use mapping::{MappedField, Mapping};
 pub use schema::{Demand, IndexSchema, MAX_STRUCT_MEMBERS, Profile, ancestors, is_below};

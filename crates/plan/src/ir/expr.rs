@@ -1,4 +1,4 @@
-use leeway_values::{Type, Value};
+use leeway_values::{CastRule, Type, Value};
 use serde::{Deserialize, Serialize};
 
 /// A column of some relation, or a lambda's parameter. Ids are unique in a plan, though a relation that is used twice
@@ -78,19 +78,6 @@ pub enum Comparison {
     GreaterOrEqual,
     /// Equal, or both null.
     Same,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum CastRule {
-    /// An implicit cast: it keeps the value or fails. A scalar is read from an array of one element, and an array from
-    /// a scalar. Between arrays and between structs it casts each part, members by name.
-    Keep,
-    /// As `Keep`, with times read by a mapping's `format`.
-    Format(String),
-    /// Any value as the text that clients are sent, arrays included. Never fails.
-    Text,
-    /// PPL's `cast(… as …)`, which may truncate.
-    Explicit,
 }
 
 /// Whom to name when a value has to be given up, and what then happens.

@@ -6,7 +6,8 @@
 mod expr;
 mod relation;
 
-pub use expr::{Blame, CastRule, Column, Comparison, Expr, ExprKind, OnFailure};
+pub use expr::{Blame, Column, Comparison, Expr, ExprKind, OnFailure};
+pub use leeway_values::CastRule;
 pub use relation::{Aggregate, AggregateFunction, Frame, JoinKind, Read, Relation, Scan, SortKey, WindowFunction};
 
 use leeway_values::Warning;
