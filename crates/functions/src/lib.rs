@@ -4,6 +4,7 @@
 mod cast;
 pub mod kernel;
 mod layout;
+mod time;
 
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ pub use layout::{TIME_ZONE, arrow_type, to_array};
 /// Each family binds the names that it knows, and gives `Ok(None)` for the rest.
 type Family = fn(&str, &[Argument], &Type) -> kernel::Bound;
 
-const FAMILIES: &[Family] = &[];
+const FAMILIES: &[Family] = &[time::bind];
 
 /// The kernel for one call, with its constant patterns and formats compiled. None if we have no kernel of that name.
 /// The error is a message for the user.

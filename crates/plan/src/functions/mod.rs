@@ -1,6 +1,7 @@
 //! The table of scalar functions. Type checks, the reference page and the example tests all come from it.
 
 mod signature;
+mod time;
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -8,7 +9,7 @@ use std::sync::LazyLock;
 pub use signature::{Function, Parameter, Returns, Signature};
 
 /// Each family's title and its functions, in the order of the reference page.
-pub const FAMILIES: &[(&str, &[Function])] = &[];
+pub const FAMILIES: &[(&str, &[Function])] = &[("Dates and times", time::FUNCTIONS)];
 
 /// The function that users call by this lower-case name.
 pub fn find(name: &str) -> Option<&'static Function> {
