@@ -1,0 +1,130 @@
+//! A folder of data, and every way of running a query over it.
+
+mod folder;
+mod table;
+
+use std::collections::HashMap;
+use std::panic::AssertUnwindSafe;
+use std::path::Path;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use futures::{FutureExt, TryStreamExt};
+use leeway_engine::{Config, Engine, Error, ErrorKind, Session, Warning, WarningKind};
+use tokio::runtime::Runtime;
+
+pub use folder::{Folder, encoded};
+pub use table::{Order, Table};
+
+/// Turns a hang into a failure that names its query.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
+
+/// A way of running a query. Each promises the rows of `Plain`. A new one needs its arm in [`Lab::run`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Way {
+    Plain,
+    NoPushdown,
+    OneThread,
+    ManyThreads,
+    Nullify,
+    Permissive,
+}
+
+impl Way {
+    /// Each way but `Plain`, with the word by which a case skips it.
+    pub const RERUNS: &[(Way, &str)] = &[
+        (Way::NoPushdown, "pushdown"),
+        (Way::OneThread, "threads"),
+        (Way::ManyThreads, "threads"),
+        (Way::Nullify, "nullify"),
+        (Way::Permissive, "permissive"),
+    ];
+
+    /// The looser modes promise nothing of a query that fails, or that names an unmapped field.
+    pub fn must_agree_with(self, plain: &Outcome) -> bool {
+        let unmapped =
+            |warning: &Warning| matches!(warning.kind, WarningKind::UnknownField | WarningKind::UnmappedField);
+        !matches!(self, Way::Nullify | Way::Permissive)
+            || plain.as_ref().is_ok_and(|answer| !answer.warnings.iter().any(unmapped))
+    }
+}
+
+pub struct Answer {
+    pub table: Table,
+    pub warnings: Vec<Warning>,
+}
+
+/// A panic is an `Internal` error.
+pub type Outcome = Result<Answer, Error>;
+
+#[derive(Default)]
+pub struct Lab {
+    folder: Folder,
+    /// By their number of threads. They outlive changes to the files, as a server does.
+    engines: HashMap<usize, Engine>,
+}
+
+impl Lab {
+    pub fn folder(&mut self) -> &Folder {
+        &self.folder
+    }
+
+    /// Runs the statements in one new session, and gives the outcome of the last, or the first error.
+    pub fn run(&mut self, way: Way, statements: &[impl AsRef<str>]) -> Outcome {
+        let (engine, setting) = match way {
+            Way::Plain => (self.engine(2), None),
+            Way::NoPushdown => (self.engine(2), Some(("pushdown", "off"))),
+            Way::OneThread => (self.engine(1), None),
+            Way::ManyThreads => (self.engine(7), None),
+            Way::Nullify => (self.engine(2), Some(("unmapped_fields", "nullify"))),
+            Way::Permissive => (self.engine(2), Some(("ppl.query.permissive", "true"))),
+        };
+        let session = engine.session();
+        if let Some((name, value)) = setting {
+            session.set(name, value)?;
+        }
+        let (last, earlier) = statements.split_last().unwrap();
+        for statement in earlier {
+            guarded(execute(&engine, &session, statement.as_ref()))?;
+        }
+        guarded(execute(&engine, &session, last.as_ref()))
+    }
+
+    /// The text without the name of the temporary folder, which differs from run to run.
+    pub fn anonymous(&self, text: &str) -> String {
+        text.replace(self.folder.path().to_str().unwrap(), "DATA")
+    }
+
+    fn engine(&mut self, threads: usize) -> Engine {
+        self.engines.entry(threads).or_insert_with(|| open(self.folder.path(), threads)).clone()
+    }
+}
+
+fn open(data: &Path, threads: usize) -> Engine {
+    let _runtime = RUNTIME.enter();
+    Engine::open(Config { data: data.display().to_string(), threads: Some(threads), ..Config::default() }).unwrap()
+}
+
+async fn execute(engine: &Engine, session: &Session, statement: &str) -> Outcome {
+    let mut results = engine.prepare(statement, session, &[]).await?.execute()?;
+    let batches: Vec<_> = (&mut results).try_collect().await?;
+    Ok(Answer { table: Table::new(&results.schema(), &batches), warnings: results.warnings() })
+}
+
+fn guarded<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    match RUNTIME.block_on(async { tokio::time::timeout(PATIENCE, AssertUnwindSafe(work).catch_unwind()).await }) {
+        Ok(Ok(outcome)) => outcome,
+        Ok(Err(_)) => Err(Error::new(ErrorKind::Internal, "panicked")),
+        Err(_) => Err(Error::new(ErrorKind::Internal, "hung")),
+    }
+}
+
+/// For a failure's message.
+pub fn shown(outcome: &Outcome) -> String {
+    match outcome {
+        Ok(answer) => answer.table.to_string(),
+        Err(error) => format!("{:?} error: {error}", error.kind),
+    }
+}
