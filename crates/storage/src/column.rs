@@ -1,6 +1,8 @@
 //! One path's values in one chunk.
 
-use arrow::array::ArrayRef;
+use arrow::array::{Array, ArrayRef, ArrowNumericType, AsArray};
+use arrow::compute::{max, min};
+use arrow::datatypes::{Float64Type, Int64Type, TimestampMicrosecondType};
 use leeway_values::Value;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +26,21 @@ pub enum Form {
 pub struct Column {
     pub values: ArrayRef,
     pub bounds: Bounds,
+}
+
+impl Column {
+    /// Finds the bounds of numbers and timestamps.
+    pub fn new(values: ArrayRef) -> Column {
+        let range = range::<Int64Type>(&values, Value::Integer)
+            .or_else(|| range::<Float64Type>(&values, Value::Double))
+            .or_else(|| range::<TimestampMicrosecondType>(&values, Value::Timestamp));
+        Column { bounds: Bounds { range, nulls: values.logical_null_count() }, values }
+    }
+}
+
+fn range<T: ArrowNumericType>(values: &ArrayRef, value: fn(T::Native) -> Value) -> Option<(Value, Value)> {
+    let values = values.as_primitive_opt::<T>()?;
+    Some((value(min(values)?), value(max(values)?)))
 }
 
 /// What pruning needs to know of a column.

@@ -1,4 +1,22 @@
 //! The NDJSON reader: blocks of whole lines in, columns and profiles out. It does no I/O.
+//!
+//! [`split`] finds where the wanted values lie in a block, and notes each as a [`cells::Cell`]. It first tries
+//! [`walk`], which follows the [`shapes`] of the lines seen so far. A line that this cannot prove well-formed and free
+//! of duplicates goes to [`document`], where a library parser decides. [`reader`] then turns cells into columns.
+
+mod builder;
+pub(crate) mod cells;
+mod document;
+pub(crate) mod paths;
+mod reader;
+pub(crate) mod scalar;
+mod shapes;
+pub(crate) mod split;
+#[cfg(test)]
+pub(crate) mod tests;
+mod tokens;
+pub(crate) mod unchecked;
+mod walk;
 
 use std::collections::BTreeSet;
 
@@ -6,7 +24,13 @@ use indexmap::IndexMap;
 use leeway_values::Profile;
 use serde::{Deserialize, Serialize};
 
+pub use self::reader::Reader;
 use crate::{Column, Form};
+
+/// A line whose objects and arrays nest deeper than this is a bad line.
+pub const MAX_DEPTH: usize = 128;
+/// The most distinct paths that one chunk may have among those that are read.
+pub const MAX_PATHS: usize = 1_000_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Request {
@@ -61,29 +85,5 @@ pub struct BadLines {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the documents have too many distinct keys")]
+#[error("the documents have more than {MAX_PATHS} distinct keys, or keys whose names are far too long")]
 pub struct TooManyKeys;
-
-/// Reads one chunk after another, and gets faster as it learns their shapes.
-pub struct Reader;
-
-impl Reader {
-    pub fn new(_request: &Request) -> Reader {
-        todo!()
-    }
-
-    /// Reads only these ascending rows of the next chunk, whose `lines` an earlier reading gave.
-    pub fn select(&mut self, _rows: &[u32], _lines: &Lines) {
-        todo!()
-    }
-
-    /// Takes the chunk's next whole lines; the last needs no newline. About 128 KiB at a time is fastest.
-    pub fn feed(&mut self, _block: &[u8]) {
-        todo!()
-    }
-
-    /// Ends the chunk, and makes ready for another.
-    pub fn finish(&mut self) -> Result<Parsed, TooManyKeys> {
-        todo!()
-    }
-}
