@@ -1,9 +1,12 @@
 //! Arrow kernels for casts and for PPL's functions. Arguments arrive already cast to fit, so only the casts meet the
 //! drift rules. It knows nothing of plans or DataFusion.
 
+mod bin;
 mod cast;
 pub mod kernel;
 mod layout;
+mod patterns;
+mod search;
 mod time;
 
 use std::sync::Arc;
@@ -17,7 +20,7 @@ pub use layout::{TIME_ZONE, arrow_type, to_array};
 /// Each family binds the names that it knows, and gives `Ok(None)` for the rest.
 type Family = fn(&str, &[Argument], &Type) -> kernel::Bound;
 
-const FAMILIES: &[Family] = &[time::bind];
+const FAMILIES: &[Family] = &[time::bind, search::bind, bin::bind, patterns::bind];
 
 /// The kernel for one call, with its constant patterns and formats compiled. None if we have no kernel of that name.
 /// The error is a message for the user.

@@ -8,6 +8,7 @@ mod mapping;
 pub mod number;
 pub mod pattern;
 mod schema;
+pub mod text;
 pub mod time;
 pub mod time_format;
 mod types;
