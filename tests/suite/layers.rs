@@ -17,7 +17,7 @@ const LAYERS: &[(&str, &[&str], &[&str])] = &[
     ("export", &["values", "syntax", "plan"], &["datafusion", "object_store", "tonic"]),
     ("engine", &["values", "syntax", "plan", "storage", "functions"], &["arrow-flight", "tonic"]),
     ("cluster", &["values", "storage", "engine"], &[]),
-    ("terminal", &["values", "syntax", "plan"], &["datafusion", "object_store", "tonic"]),
+    ("terminal", &["syntax", "plan", "engine", "flight"], &["datafusion", "object_store", "tonic"]),
     ("flight", &["values", "syntax", "engine"], &["object_store", "parquet"]),
 ];
 
