@@ -59,6 +59,16 @@ pub struct IndexSchema {
     pub profiles: IndexMap<String, Profile>,
 }
 
+/// A row of the drift report: one JSON type of one field.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Drift {
+    pub field: String,
+    /// `integer`, `float`, `string`, `boolean`, `object`, `array` or `null`.
+    pub ty: &'static str,
+    pub count: u64,
+    pub first_file: String,
+}
+
 /// `a` and `a.b`, for `a.b.c`.
 pub fn ancestors(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     path.match_indices('.').map(|(dot, _)| &path[..dot])

@@ -54,6 +54,8 @@ pub enum ExprKind {
         arms: Vec<(Expr, Expr)>,
         otherwise: Box<Expr>,
     },
+    /// The first value that is not null. Those after it may not fail or count.
+    Coalesce(Vec<Expr>),
     /// The members of the expression's type, in order.
     Struct(Vec<Expr>),
     /// A struct's member, by position.
@@ -111,9 +113,11 @@ impl Expr {
             | ExprKind::IsNull(value)
             | ExprKind::Member { value, .. }
             | ExprKind::Lambda { body: value, .. } => vec![value],
-            ExprKind::Call { args, .. } | ExprKind::And(args) | ExprKind::Or(args) | ExprKind::Struct(args) => {
-                args.iter().collect()
-            }
+            ExprKind::Call { args, .. }
+            | ExprKind::And(args)
+            | ExprKind::Or(args)
+            | ExprKind::Coalesce(args)
+            | ExprKind::Struct(args) => args.iter().collect(),
             ExprKind::Compare { left, right, .. } => vec![left, right],
             ExprKind::In { value, list } => [&**value].into_iter().chain(list).collect(),
             ExprKind::Case { arms, otherwise } => {

@@ -3,6 +3,8 @@
 //! A relation is a bag of rows. Order exists only where it is stated: in a limit, a window, an ordered aggregate and
 //! the plan's root. Source order is a column like any other, [`Read::Row`].
 
+mod build;
+mod display;
 mod expr;
 mod relation;
 

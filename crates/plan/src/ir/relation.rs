@@ -66,6 +66,23 @@ pub enum Relation {
     },
 }
 
+impl Relation {
+    pub fn inputs(&self) -> Vec<&Relation> {
+        match self {
+            Relation::Scan(_) | Relation::Values { .. } => Vec::new(),
+            Relation::Filter { input, .. }
+            | Relation::Extend { input, .. }
+            | Relation::Project { input, .. }
+            | Relation::Aggregate { input, .. }
+            | Relation::Window { input, .. }
+            | Relation::Limit { input, .. }
+            | Relation::Unnest { input, .. } => vec![input],
+            Relation::Join { left, right, .. } => vec![left, right],
+            Relation::Union { inputs, .. } => inputs.iter().map(|(input, _)| input).collect(),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scan {
     /// Which of the query's sources this is, in the order of the analyzer's demands.

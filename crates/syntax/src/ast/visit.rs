@@ -32,17 +32,24 @@ impl Command {
         queries
     }
 
-    /// The indices and index patterns that this command itself names.
-    pub fn indices(&self) -> Vec<&Name> {
-        match &self.kind {
-            CommandKind::Search(search) => search.from.indices().iter().collect(),
-            CommandKind::Describe(indices) | CommandKind::ShowDrift(indices) => indices.iter().collect(),
-            CommandKind::Join(join) => join.right.indices().iter().collect(),
-            CommandKind::Lookup(lookup) => vec![&lookup.index],
-            CommandKind::Union(union) => union.datasets.iter().flat_map(Dataset::indices).collect(),
-            CommandKind::GraphLookup(graph) => graph.indices.iter().collect(),
+    /// Each list of indices and index patterns that this command itself reads as one source.
+    pub fn index_lists(&self) -> Vec<&[Name]> {
+        let mut lists = match &self.kind {
+            CommandKind::Search(search) => vec![search.from.indices()],
+            CommandKind::Describe(indices) | CommandKind::ShowDrift(indices) => vec![&indices[..]],
+            CommandKind::Join(join) => vec![join.right.indices()],
+            CommandKind::Lookup(lookup) => vec![std::slice::from_ref(&lookup.index)],
+            CommandKind::Union(union) => union.datasets.iter().map(Dataset::indices).collect(),
+            CommandKind::GraphLookup(graph) => vec![&graph.indices[..]],
             _ => Vec::new(),
-        }
+        };
+        lists.retain(|list| !list.is_empty());
+        lists
+    }
+
+    /// As [`Query::visit`], for one command.
+    pub fn visit(&self, visitor: &mut impl FnMut(Node<'_>)) {
+        Walker { visitor }.command(self);
     }
 
     fn datasets(&self) -> Vec<&Query> {
@@ -242,14 +249,16 @@ struct Walker<'v> {
 
 impl Walker<'_> {
     fn query(&mut self, query: &Query) {
-        for command in &query.commands {
-            (self.visitor)(Node::Command(command));
-            let operands = command.operands();
-            operands.fields.into_iter().for_each(|field| (self.visitor)(Node::Field(field)));
-            operands.implied.into_iter().for_each(|field| self.field(field, Span::default()));
-            operands.exprs.into_iter().for_each(|expr| expr.walk(&mut |expr| self.expr(expr)));
-            command.datasets().into_iter().for_each(|query| self.query(query));
-        }
+        query.commands.iter().for_each(|command| self.command(command));
+    }
+
+    fn command(&mut self, command: &Command) {
+        (self.visitor)(Node::Command(command));
+        let operands = command.operands();
+        operands.fields.into_iter().for_each(|field| (self.visitor)(Node::Field(field)));
+        operands.implied.into_iter().for_each(|field| self.field(field, Span::default()));
+        operands.exprs.into_iter().for_each(|expr| expr.walk(&mut |expr| self.expr(expr)));
+        command.datasets().into_iter().for_each(|query| self.query(query));
     }
 
     fn expr(&mut self, expr: &Expr) {

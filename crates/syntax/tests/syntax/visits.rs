@@ -32,6 +32,7 @@ fn every_field_that_is_read_is_visited() {
 #[test]
 fn a_command_lists_its_own_subqueries_and_indices() {
     let query = query("source=t | join on a in [source=u | append [source=v]] [source=w] | union x, [source=y]");
-    let counts: Vec<_> = query.commands.iter().map(|c| (c.subqueries().len(), c.indices().len())).collect();
+    let counts: Vec<_> =
+        query.commands.iter().map(|c| (c.subqueries().len(), c.index_lists().concat().len())).collect();
     assert_eq!(counts, [(0, 1), (2, 0), (1, 1)]);
 }

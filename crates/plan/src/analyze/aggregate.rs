@@ -1,0 +1,286 @@
+//! Aggregates and group keys, for `stats` and every command like it.
+
+use leeway_syntax::ast::{self, ExprKind as Ast};
+use leeway_syntax::{Diagnostic, Name, Result, Span};
+use leeway_values::{Kinds, Type, Value};
+
+use super::cast::key;
+use super::operand::possible_kinds;
+use super::{Analyzer, Operand, Pipeline};
+use crate::ir::{Aggregate, AggregateFunction as Function, CastRule, Expr, Relation, SortKey};
+
+pub const NAMES: [&str; 22] = [
+    "count",
+    "sum",
+    "avg",
+    "min",
+    "max",
+    "var_samp",
+    "var_pop",
+    "stddev_samp",
+    "stddev_pop",
+    "dc",
+    "distinct_count",
+    "distinct_count_approx",
+    "percentile",
+    "percentile_approx",
+    "median",
+    "first",
+    "last",
+    "earliest",
+    "latest",
+    "take",
+    "list",
+    "values",
+];
+
+/// How many values `list` keeps, and `take` by default, as in OpenSearch.
+const LIST_LIMIT: u64 = 100;
+const TAKE_LIMIT: u64 = 10;
+
+/// An analyzed aggregate call, which a group-by or a window can compute.
+pub struct Measure {
+    pub aggregate: Aggregate,
+    /// The aggregate's own type.
+    pub ty: Type,
+    /// Turns the aggregate into the call's value.
+    pub finish: Box<dyn Fn(Expr) -> Operand>,
+}
+
+impl Measure {
+    fn new(function: Function, value: Expr, ty: Type, span: Span) -> Measure {
+        let finish = Box::new(move |result| Operand::new(result, span));
+        Measure { aggregate: Aggregate { function, value }, ty, finish }
+    }
+
+    /// One that gives one of the operand's own values.
+    fn picking(function: Function, value: Expr, operand: Operand) -> Measure {
+        let ty = value.ty.clone();
+        let finish = Box::new(move |result| operand.with_value(result).placeless());
+        Measure { aggregate: Aggregate { function, value }, ty, finish }
+    }
+
+    pub fn count_rows(span: Span) -> Measure {
+        Measure::new(Function::Count, Expr::boolean(true), Type::BigInt, span)
+    }
+}
+
+impl Analyzer<'_> {
+    /// The aggregates of one group-by. One over a path through an array of objects takes all the path's values.
+    pub(super) fn measures(&mut self, rows: &mut Pipeline, calls: &[&ast::Expr]) -> Result<Vec<Measure>> {
+        let mut operands = calls.iter().map(|call| self.aggregated(rows, call)).collect::<Result<Vec<_>>>()?;
+        if operands.iter().any(is_repeated) {
+            self.spread(rows, &mut operands)?;
+        }
+        calls.iter().zip(&operands).map(|(call, operand)| self.measure_of(rows, call, operand)).collect()
+    }
+
+    /// One aggregate, which leaves the rows as they are.
+    pub(super) fn measure(&mut self, rows: &mut Pipeline, call: &ast::Expr) -> Result<Measure> {
+        let operand = self.aggregated(rows, call)?;
+        self.measure_of(rows, call, &operand)
+    }
+
+    fn aggregated(&mut self, rows: &mut Pipeline, call: &ast::Expr) -> Result<Operand> {
+        match &call.kind {
+            Ast::Call { args, .. } if !args.is_empty() => self.expr(rows, &args[0]),
+            _ => Ok(Operand::new(Expr::boolean(true), call.span)),
+        }
+    }
+
+    /// Gives each value of a repeated path a row. Every other operand is null in the rows that this adds.
+    fn spread(&mut self, rows: &mut Pipeline, operands: &mut [Operand]) -> Result<()> {
+        let mut arrays = Vec::new();
+        for operand in operands {
+            let (array, kinds) = if is_repeated(operand) {
+                (self.array(operand)?, operand.kinds.without(Kinds::ARRAY))
+            } else {
+                (Expr::call("array", vec![operand.value.clone()], Type::array(operand.ty().clone())), operand.kinds)
+            };
+            let element = self.column(array.ty.element().unwrap_or(&Type::Any).clone());
+            *operand = Operand { kinds, ..operand.derive(Expr::from(&element)) };
+            arrays.push((element, array));
+        }
+        rows.apply(|input| Relation::Unnest { input, arrays, position: None, keep_empty: true });
+        Ok(())
+    }
+
+    fn measure_of(&mut self, rows: &mut Pipeline, call: &ast::Expr, operand: &Operand) -> Result<Measure> {
+        let span = call.span;
+        let Ast::Call { name, args, .. } = &call.kind else {
+            return Err(Diagnostic::invalid(span, "expected an aggregate"));
+        };
+        let count = |function, value| Measure::new(function, value, Type::BigInt, span);
+        let statistic = |function, value| Measure::new(function, value, Type::Double, span);
+        let texts = |function| Measure::new(function, operand.shown().text(), Type::array(Type::String), span);
+        let order = rows.order.clone();
+        Ok(match (name.text.as_str(), &args[..]) {
+            ("count", [] | [_]) => count(Function::Count, operand.presence()),
+            ("dc" | "distinct_count", [_]) => count(Function::CountDistinct, key(operand)),
+            ("distinct_count_approx", [_]) => count(Function::ApproximateCountDistinct, key(operand)),
+            ("sum", [_]) => self.sum(operand)?,
+            ("avg", [_]) if operand.ty().is_temporal() => average_time(operand),
+            ("avg", [_]) => statistic(Function::Average, self.number(operand)?),
+            ("var_samp", [_]) => statistic(Function::SampleVariance, self.number(operand)?),
+            ("var_pop", [_]) => statistic(Function::PopulationVariance, self.number(operand)?),
+            ("stddev_samp", [_]) => statistic(Function::SampleDeviation, self.number(operand)?),
+            ("stddev_pop", [_]) => statistic(Function::PopulationDeviation, self.number(operand)?),
+            ("min", [_]) => self.extreme(Function::Min, operand)?,
+            ("max", [_]) => self.extreme(Function::Max, operand)?,
+            ("median", [_]) => self.percentile(operand, 50.0)?,
+            ("percentile" | "percentile_approx", [_, percent] | [_, percent, _]) => {
+                let percent = self.constant(rows, percent, 0.0..=100.0, "a percentage from 0 to 100")?;
+                self.percentile(operand, percent)?
+            }
+            ("first", [_]) => Measure::picking(Function::First(order), operand.shown(), operand.clone()),
+            ("last", [_]) => {
+                let order = order.iter().map(SortKey::reversed).collect();
+                Measure::picking(Function::First(order), operand.shown(), operand.clone())
+            }
+            ("earliest" | "latest", [_, time @ ..]) if time.len() <= 1 => {
+                let time = match time.first() {
+                    Some(time) => self.expr(rows, time)?,
+                    None => self.resolve(rows, &Name::new(ast::TIME_FIELD, span))?,
+                };
+                let time =
+                    if *time.ty() == Type::Any { time.derive(self.cast(&time, &Type::Timestamp)?) } else { time };
+                let keys = [self.sort_key(&time, false)?].into_iter().chain(order);
+                let mut keys: Vec<_> =
+                    keys.map(|key| if name.text == "latest" { key.reversed() } else { key }).collect();
+                keys[0].nulls_first = false;
+                Measure::picking(Function::First(keys), operand.shown(), operand.clone())
+            }
+            ("take", [_, size @ ..]) if size.len() <= 1 => {
+                let size =
+                    size.first().map(|size| self.constant(rows, size, 1.0..=1e9, "a positive count")).transpose()?;
+                let (value, limit) = (operand.shown(), Some(size.map_or(TAKE_LIMIT, |size| size as u64)));
+                let ty = Type::array(value.ty.clone());
+                Measure::new(Function::Collect { order, limit }, value, ty, span)
+            }
+            ("list", [_]) => texts(Function::Collect { order, limit: Some(LIST_LIMIT) }),
+            ("values", [_]) => texts(Function::CollectDistinct),
+            (name, _) if NAMES.contains(&name) => {
+                return Err(Diagnostic::invalid(span, format!("`{name}` cannot take {} arguments", args.len())));
+            }
+            (name, _) => {
+                return Err(Diagnostic::invalid(span, format!("unknown aggregate `{name}`")).suggest(name, NAMES));
+            }
+        })
+    }
+
+    pub(super) fn sum(&self, operand: &Operand) -> Result<Measure> {
+        let value = self.number(operand)?;
+        let ty = if value.ty.is_whole() { Type::BigInt } else { Type::Double };
+        let blame = (ty == Type::BigInt).then(|| self.blame(&operand.clone().placeless()));
+        Ok(Measure::new(Function::Sum(blame), value, ty, operand.span))
+    }
+
+    pub(super) fn extreme(&self, function: Function, operand: &Operand) -> Result<Measure> {
+        let operand = self.scalar(operand)?;
+        let value = operand.value.clone();
+        if *operand.ty() != Type::Any {
+            return Ok(Measure::picking(function, value, operand));
+        }
+        let whole = operand.kinds.fit(&Type::BigInt);
+        let value = if whole {
+            value.cast(Type::BigInt, CastRule::Keep)
+        } else {
+            Expr::call("ranked", vec![value], Type::Rank)
+        };
+        let finish = Box::new(move |result: Expr| {
+            let value = if whole {
+                result.cast(Type::Any, CastRule::Keep)
+            } else {
+                Expr::call("unranked", vec![result], Type::Any)
+            };
+            operand.with_value(value).placeless()
+        });
+        Ok(Measure { ty: value.ty.clone(), aggregate: Aggregate { function, value }, finish })
+    }
+
+    fn percentile(&self, operand: &Operand, percent: f64) -> Result<Measure> {
+        let value = self.number(operand)?;
+        let ty = value.ty.clone();
+        Ok(Measure::new(Function::Percentile(percent / 100.0), value, ty, operand.span))
+    }
+
+    fn constant(
+        &mut self,
+        rows: &mut Pipeline,
+        expr: &ast::Expr,
+        range: std::ops::RangeInclusive<f64>,
+        what: &str,
+    ) -> Result<f64> {
+        let operand = self.expr(rows, expr)?;
+        match self.cast(&operand, &Type::Double)?.as_literal() {
+            Some(Value::Double(value)) if range.contains(value) => Ok(*value),
+            _ => Err(Diagnostic::invalid(expr.span, format!("expected {what}"))),
+        }
+    }
+
+    /// A `by` key of a group-by. An array puts its row in the group of each distinct element.
+    pub(super) fn group_key(&mut self, rows: &mut Pipeline, operand: &Operand) -> Result<Operand> {
+        if !operand.may_hold_arrays() {
+            return Ok(operand.clone());
+        }
+        let by_text = *operand.scalar_type() == Type::Any || operand.scalar_type().is_nested();
+        let ty = if by_text { Type::String } else { operand.scalar_type().clone() };
+        let elements = self.array(operand)?.cast(Type::array(ty.clone()), CastRule::Text);
+        let element = self.column(ty.clone());
+        let mut value = Expr::from(&element);
+        let arrays = vec![(element, Expr::call("mvdedup", vec![elements], Type::array(ty)))];
+        rows.apply(|input| Relation::Unnest { input, arrays, position: None, keep_empty: true });
+        if by_text {
+            value = value.cast(Type::Any, CastRule::Keep);
+        }
+        Ok(Operand { kinds: operand.kinds.without(Kinds::ARRAY), ..operand.derive(value) })
+    }
+
+    /// Groups the rows, and orders the groups by their keys. Gives the keys and the measures as they are afterwards;
+    /// the scope is the caller's to fill.
+    pub(super) fn group(
+        &mut self,
+        rows: &mut Pipeline,
+        by: &[Operand],
+        measures: Vec<Measure>,
+    ) -> Result<(Vec<Operand>, Vec<Operand>)> {
+        let keys: Vec<_> = by.iter().map(|operand| self.define(key(operand))).collect();
+        let grouped = by.iter().zip(&keys).map(|(operand, (column, _))| {
+            if *operand.ty() == column.ty || *operand.ty() == Type::Null {
+                return operand.with_value(column.into()).placeless();
+            }
+            // The text of an `any` is still one: it sorts and counts as what it spells.
+            let kinds = if operand.ty().is_nested() {
+                possible_kinds(&Type::String)
+            } else {
+                operand.kinds.without(Kinds::ARRAY)
+            };
+            Operand { kinds, ..operand.derive(Expr::from(column).cast(Type::Any, CastRule::Keep)).placeless() }
+        });
+        let grouped: Vec<_> = grouped.collect();
+        let mut order = grouped.iter().map(|operand| self.sort_key(operand, false)).collect::<Result<Vec<_>>>()?;
+        // Texts that rank alike, such as 1 and 1.0, are still different groups.
+        order.extend(keys.iter().map(|(column, _)| SortKey::new(column.into(), false)));
+
+        let columns: Vec<_> = measures.iter().map(|measure| self.column(measure.ty.clone())).collect();
+        let results = measures.iter().zip(&columns).map(|(measure, column)| (measure.finish)(column.into())).collect();
+        let aggregates = columns.into_iter().zip(measures.into_iter().map(|measure| measure.aggregate)).collect();
+        rows.apply(|input| Relation::Aggregate { input, keys, aggregates });
+        rows.order.clear();
+        rows.sort(order);
+        rows.sorted = false;
+        rows.scope = Default::default();
+        Ok((grouped, results))
+    }
+}
+
+fn is_repeated(operand: &Operand) -> bool {
+    operand.stored.as_ref().is_some_and(|stored| stored.repeated)
+}
+
+fn average_time(operand: &Operand) -> Measure {
+    let (ty, span) = (operand.ty().clone(), operand.span);
+    let micros = Expr::call("time_to_micros", vec![operand.value.clone()], Type::BigInt);
+    let finish = Box::new(move |mean| Operand::new(Expr::call("micros_to_time", vec![mean], ty.clone()), span));
+    Measure { finish, ..Measure::new(Function::Average, micros, Type::Double, span) }
+}

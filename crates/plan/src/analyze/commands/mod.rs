@@ -1,0 +1,82 @@
+//! One function for each command, from the rows before it to the rows after.
+
+mod dedup;
+mod extract;
+mod fields;
+mod lookup;
+mod show;
+mod sort;
+mod stats;
+
+use leeway_syntax::ast::{Command, CommandKind as Kind, Dataset, Query, Search};
+use leeway_syntax::{Diagnostic, Result};
+
+use super::{Analyzer, Pipeline};
+
+impl Analyzer<'_> {
+    pub(super) fn query(&mut self, query: &Query) -> Result<Pipeline> {
+        let (first, rest) =
+            query.commands.split_first().ok_or_else(|| Diagnostic::invalid(query.span, "expected a source"))?;
+        let mut rows = self.open(first)?;
+        self.commands(&mut rows, rest)?;
+        Ok(rows)
+    }
+
+    fn commands(&mut self, rows: &mut Pipeline, commands: &[Command]) -> Result<()> {
+        commands.iter().try_for_each(|command| self.command(rows, command))
+    }
+
+    fn open(&mut self, command: &Command) -> Result<Pipeline> {
+        match &command.kind {
+            Kind::Search(search) => self.search(search),
+            Kind::ShowWarnings => Ok(self.show_warnings(command.span)),
+            Kind::ShowDrift(_) => Ok(self.show_drift(command.span)),
+            _ => Err(Diagnostic::unsupported(command.span, "this command is not supported")),
+        }
+    }
+
+    fn search(&mut self, search: &Search) -> Result<Pipeline> {
+        let mut rows = self.dataset(&search.from)?;
+        if let Some(alias) = &search.alias {
+            rows.scope.qualify(&alias.text);
+        }
+        if let Some(terms) = &search.terms {
+            return Err(Diagnostic::unsupported(terms.span, "search terms are not supported"));
+        }
+        Ok(rows)
+    }
+
+    fn dataset(&mut self, dataset: &Dataset) -> Result<Pipeline> {
+        match dataset {
+            Dataset::Indices(patterns) => self.source(patterns),
+            Dataset::Subsearch(query) => self.query(query),
+        }
+    }
+
+    fn command(&mut self, rows: &mut Pipeline, command: &Command) -> Result<()> {
+        match &command.kind {
+            Kind::Where(condition) => self.predicate(rows, condition).map(|predicate| rows.filter(predicate)),
+            Kind::Regex(regex) => self.regex(rows, regex),
+            Kind::Fields(fields) => self.fields(rows, fields, command.span),
+            Kind::Rename(renames) => renames.iter().try_for_each(|rename| self.rename(rows, rename)),
+            Kind::Eval(assignments) => self.eval(rows, assignments),
+            Kind::Sort(sort) => self.sort(rows, sort),
+            Kind::Reverse => self.reverse(rows),
+            Kind::Head(head) => {
+                rows.limit(head.offset, head.count);
+                Ok(())
+            }
+            Kind::Dedup(dedup) => self.dedup(rows, dedup),
+
+            Kind::Parse(parse) => self.parse(rows, parse),
+            Kind::Rex(rex) => self.rex(rows, rex),
+            Kind::Spath(spath) => self.spath(rows, spath),
+
+            Kind::Stats(stats) => self.stats(rows, stats),
+            Kind::Top(top) => self.top(rows, top),
+
+            Kind::Lookup(lookup) => self.lookup(rows, lookup),
+            _ => Err(Diagnostic::unsupported(command.span, "this command is not supported")),
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! Calls: choosing a signature from the function table, and casting the arguments to it.
+
+use leeway_syntax::ast::{self, ExprKind as Ast};
+use leeway_syntax::{Diagnostic, Name, Result, Span};
+use leeway_values::pattern::Pattern;
+use leeway_values::time::{self, MICROS_PER_DAY};
+use leeway_values::{Kinds, Type, Value};
+
+use super::arithmetic::OPERATORS;
+use crate::analyze::cast::can_be;
+use crate::analyze::{Analyzer, Operand, Pipeline};
+use crate::functions::{self, Function, Parameter, Signature};
+use crate::ir::{CastRule, Expr, ExprKind};
+
+impl Analyzer<'_> {
+    pub(super) fn function(
+        &mut self,
+        rows: &mut Pipeline,
+        name: &Name,
+        args: &[ast::Expr],
+        span: Span,
+    ) -> Result<Operand> {
+        let canonical = functions::find(&name.text).map_or(name.text.as_str(), |function| function.names[0]);
+        if let Some(result) = self.lambda_function(rows, canonical, args, span)? {
+            return Ok(result);
+        }
+        if matches!(canonical, "coalesce") {
+            return self.coalesce(rows, args, span);
+        }
+        let mut operands = Vec::new();
+        for arg in args {
+            match &arg.kind {
+                Ast::Interval { value, unit } => {
+                    operands.push(self.expr(rows, value)?);
+                    operands.push(Operand {
+                        kinds: INTERVAL_UNIT,
+                        ..Operand::new(Expr::string(unit.name().to_uppercase()), arg.span)
+                    });
+                }
+                _ => operands.push(self.expr(rows, arg)?),
+            }
+        }
+        if let Some(result) = self.conditional(canonical, &operands, span)?.or_else(|| self.clock(canonical, span)) {
+            return Ok(result);
+        }
+        match (canonical, &operands[..]) {
+            (_, [left, right]) if let Some((_, op)) = OPERATORS.iter().find(|(name, _)| *name == canonical) => {
+                self.arithmetic(*op, left, right, span)
+            }
+            ("like" | "ilike" | "contains" | "regexp_match", [text, rest @ ..]) => {
+                let matches = self.any_element(text, &Type::String, |this, element| {
+                    Ok(this.call(canonical, &[&[text.derive(element)], rest].concat(), span)?.value)
+                })?;
+                Ok(text.derive(matches))
+            }
+            _ => self.call(canonical, &operands, span),
+        }
+    }
+
+    /// Calls a function of the table.
+    pub(in crate::analyze) fn call(&self, name: &str, operands: &[Operand], span: Span) -> Result<Operand> {
+        let function = functions::find(name).ok_or_else(|| unknown_function(name, span))?;
+        let (signature, parameters) = choose(function, operands).ok_or_else(|| mismatch(function, operands, span))?;
+
+        let taking = |wanted| operands.iter().zip(&parameters).filter(move |(_, parameter)| **parameter == wanted);
+        let whole = taking(Parameter::Number).all(|(operand, _)| operand.is_whole());
+        let (same, _) = self.unify(&taking(Parameter::Same).map(|(operand, _)| operand.clone()).collect::<Vec<_>>())?;
+        let mut same = same.into_iter();
+        let args = operands.iter().zip(&parameters).map(|(operand, parameter)| match parameter {
+            Parameter::Number => self.cast(operand, if whole { &Type::BigInt } else { &Type::Double }),
+            Parameter::Same => Ok(same.next().unwrap_or_else(|| operand.value.clone())),
+            Parameter::Array => self.array(operand),
+            Parameter::Pattern => self.pattern(operand),
+            Parameter::Date => self.part_of_time(operand, Type::Date),
+            Parameter::Time => self.part_of_time(operand, Type::Time),
+            other => self.cast(operand, &needed_type(*other)),
+        });
+        let args = args.collect::<Result<Vec<_>>>()?;
+
+        let ty = signature.returns.resolve(&args).map_err(|message| Diagnostic::invalid(span, message))?;
+        let result = Operand::derived(Expr::null(ty.clone()), span, operands);
+        let blame = signature.fallible.then(|| self.blame(&result));
+        Ok(result.derive(Expr::new(ExprKind::Call { function: function.names[0].to_owned(), args, blame }, ty)))
+    }
+
+    fn pattern(&self, operand: &Operand) -> Result<Expr> {
+        if let Some(text) = operand.literal_text() {
+            Pattern::new(text).map_err(|message| Diagnostic::invalid(operand.span, message))?;
+        }
+        self.cast(operand, &Type::String)
+    }
+
+    /// A function of a date or of a time of day takes that part of a timestamp.
+    fn part_of_time(&self, operand: &Operand, part: Type) -> Result<Expr> {
+        let own_text =
+            part == Type::Time && matches!(operand.ty(), Type::String | Type::Any) && !operand.kinds.has(Kinds::NUMBER);
+        if *operand.ty() == part || operand.literal_text().is_some() {
+            self.cast(operand, &part)
+        } else if own_text {
+            Ok(self.checked(operand.value.clone(), &part, CastRule::Explicit, operand))
+        } else {
+            Ok(self.cast(operand, &Type::Timestamp)?.cast(part, CastRule::Explicit))
+        }
+    }
+
+    /// Every reading of the clock in one query gives the moment that it started.
+    fn clock(&self, name: &str, span: Span) -> Option<Operand> {
+        let now = self.context.now - self.context.now.rem_euclid(time::MICROS_PER_SECOND);
+        let value = match name {
+            "now" | "current_timestamp" | "localtime" | "localtimestamp" | "utc_timestamp" | "sysdate" => {
+                Value::Timestamp(now)
+            }
+            "curdate" | "current_date" | "utc_date" => Value::Date(now.div_euclid(MICROS_PER_DAY) as i32),
+            "curtime" | "current_time" | "utc_time" => Value::Time(now.rem_euclid(MICROS_PER_DAY)),
+            _ => return None,
+        };
+        Some(Operand::new(Expr::literal(value), span))
+    }
+}
+
+/// Marks the second operand of an interval, which no string that a user wrote has.
+const INTERVAL_UNIT: Kinds = Kinds::DOTTED;
+
+/// The first signature that needs the fewest casts, with a parameter for each operand.
+fn choose(function: &Function, operands: &[Operand]) -> Option<(&'static Signature, Vec<Parameter>)> {
+    let intervals = operands.iter().filter(|operand| operand.kinds == INTERVAL_UNIT).count();
+    let candidates = function.signatures.iter().filter_map(|signature| {
+        let parameters = signature.parameters_for(operands.len() - intervals)?.into_iter();
+        let parameters = parameters.flat_map(|parameter| match parameter {
+            Parameter::Interval => vec![Parameter::Integer, Parameter::Interval],
+            other => vec![other],
+        });
+        let parameters: Vec<_> = parameters.collect();
+        let costs = operands.iter().zip(&parameters).map(|(operand, parameter)| cost(operand, *parameter));
+        let cost = costs.sum::<Option<usize>>().filter(|_| parameters.len() == operands.len())?;
+        Some((cost, signature, parameters))
+    });
+    candidates.min_by_key(|(cost, ..)| *cost).map(|(_, signature, parameters)| (signature, parameters))
+}
+
+fn cost(operand: &Operand, parameter: Parameter) -> Option<usize> {
+    let (ty, needed) = (operand.ty(), needed_type(parameter));
+    if (parameter == Parameter::Interval) != (operand.kinds == INTERVAL_UNIT) {
+        return None;
+    }
+    let spelled = operand.literal_text().and_then(|text| spelled_time(text.as_bytes()));
+    Some(match parameter {
+        Parameter::Word => operand.literal_text().map(|_| 0)?,
+        Parameter::Same | Parameter::Json => 1,
+        Parameter::Array => usize::from(ty.element().is_none()) * 4,
+        Parameter::Number if ty.is_number() => 0,
+        Parameter::Integer if ty.is_whole() => 0,
+        Parameter::Double if ty.is_number() => usize::from(ty.is_whole()),
+        _ if *ty == needed || *ty == Type::Null => 0,
+        // A whole timestamp loses nothing, so it is the second choice for any time.
+        _ if needed.is_temporal() && (ty.is_temporal() || spelled.is_some()) => {
+            let given = spelled.unwrap_or_else(|| ty.clone());
+            if given == needed { 1 } else { 2 + usize::from(needed != Type::Timestamp) }
+        }
+        Parameter::Integer if !operand.is_whole() => 6,
+        Parameter::Date | Parameter::Time => {
+            can_be(ty, &Type::Timestamp).then_some(5).or(operand.stored.as_ref().map(|_| 100))?
+        }
+        _ if can_be(ty, &needed) => 4,
+        _ => operand.stored.as_ref().map(|_| 100)?,
+    })
+}
+
+fn spelled_time(text: &[u8]) -> Option<Type> {
+    (time::parse_date_time(text).map(|_| Type::Timestamp))
+        .or_else(|| time::parse_date(text).map(|_| Type::Date))
+        .or_else(|| time::parse_time(text).map(|_| Type::Time))
+}
+
+fn needed_type(parameter: Parameter) -> Type {
+    match parameter {
+        Parameter::Boolean => Type::Boolean,
+        Parameter::Integer => Type::BigInt,
+        Parameter::Double | Parameter::Number => Type::Double,
+        Parameter::String | Parameter::Word | Parameter::Pattern | Parameter::Interval => Type::String,
+        Parameter::Date => Type::Date,
+        Parameter::Time => Type::Time,
+        Parameter::Timestamp => Type::Timestamp,
+        Parameter::Ip => Type::Ip,
+        Parameter::Strings => Type::array(Type::String),
+        Parameter::Array | Parameter::Same | Parameter::Json => Type::Any,
+    }
+}
+
+fn unknown_function(name: &str, span: Span) -> Diagnostic {
+    if name == "geoip" {
+        return Diagnostic::unsupported(span, "`geoip` is not supported: it needs a database of locations");
+    }
+    if crate::analyze::aggregate::NAMES.contains(&name) {
+        return Diagnostic::invalid(span, format!("`{name}` is an aggregate, so it belongs in `stats` or the like"));
+    }
+    let known = functions::all().flat_map(|function| function.names).copied();
+    Diagnostic::invalid(span, format!("unknown function `{name}`")).suggest(name, known)
+}
+
+fn mismatch(function: &Function, operands: &[Operand], span: Span) -> Diagnostic {
+    let given: Vec<_> = operands.iter().map(|operand| operand.ty().to_string()).collect();
+    Diagnostic::invalid(span, format!("`{}` cannot take ({})", function.names[0], given.join(", ")))
+        .with_help(format!("for example: {}", function.example.0))
+}

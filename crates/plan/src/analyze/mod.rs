@@ -1,0 +1,118 @@
+//! Compiles a parsed query to the IR.
+//!
+//! Each command turns a [`Pipeline`] into the next one. An expression becomes an [`Operand`], which knows what its
+//! values may be, and [`Analyzer::cast`] fits it to what an operator needs. That is where the drift rules live, so a
+//! command or function has no code of its own for them.
+
+mod aggregate;
+mod cast;
+mod commands;
+mod expr;
+mod operand;
+mod pipeline;
+mod scope;
+mod source;
+
+use std::collections::BTreeSet;
+
+use leeway_syntax::Result;
+use leeway_syntax::ast::Query;
+use leeway_values::{Drift, IndexSchema, Type, Value, Warning};
+
+use crate::ir::{CastRule, Column, Expr, Plan};
+use crate::{Settings, Source, demands};
+use operand::Operand;
+use pipeline::Pipeline;
+
+/// Everything that analysis needs from outside the query.
+pub struct Context<'a> {
+    /// The indices of each of the query's [`demands`], sorted by name.
+    pub sources: &'a [Vec<IndexSchema>],
+    pub settings: &'a Settings,
+    /// When the query started, in microseconds since the epoch.
+    pub now: i64,
+    pub parameters: &'a [Value],
+    pub reports: Reports<'a>,
+}
+
+/// What `show` commands list.
+#[derive(Clone, Copy, Default)]
+pub struct Reports<'a> {
+    pub warnings: &'a [Warning],
+    pub drift: &'a [Drift],
+}
+
+pub fn analyze(query: &Query, context: &Context<'_>) -> Result<Plan> {
+    let sources = demands(query);
+    let mut added = BTreeSet::new();
+    // An unmapped name is added at its source, and ordinary scoping follows. So meeting one means starting again.
+    loop {
+        let mut analyzer = Analyzer {
+            context,
+            sources: &sources,
+            added: &added,
+            to_add: BTreeSet::new(),
+            next_column: 0,
+            warnings: Vec::new(),
+            locals: Vec::new(),
+        };
+        let plan = analyzer.query(query).map(|rows| analyzer.output(rows));
+        let mut to_add = analyzer.to_add;
+        if to_add.is_empty() {
+            return plan;
+        }
+        added.append(&mut to_add);
+    }
+}
+
+struct Analyzer<'a> {
+    context: &'a Context<'a>,
+    sources: &'a [Source],
+    /// The unmapped names that earlier passes found, each with its source.
+    added: &'a BTreeSet<(usize, String)>,
+    to_add: BTreeSet<(usize, String)>,
+    next_column: u32,
+    warnings: Vec<Warning>,
+    /// Names that hide fields, innermost last: lambdas' parameters.
+    locals: Vec<(String, Operand)>,
+}
+
+impl Analyzer<'_> {
+    fn column(&mut self, ty: Type) -> Column {
+        self.next_column += 1;
+        Column { id: self.next_column, ty }
+    }
+
+    /// A new column for a value.
+    fn define(&mut self, value: Expr) -> (Column, Expr) {
+        (self.column(value.ty.clone()), value)
+    }
+
+    fn warn(&mut self, warning: &Warning) {
+        if !self.warnings.iter().any(|known| (known.kind, &known.field) == (warning.kind, &warning.field)) {
+            self.warnings.push(warning.clone());
+        }
+    }
+
+    fn output(&mut self, rows: Pipeline) -> Plan {
+        let mut output = Vec::new();
+        for field in rows.scope.listed() {
+            field.operand.notices.iter().for_each(|notice| self.warn(notice));
+            let value = field.operand.shown();
+            let sent = client_type(&value.ty);
+            output.push((field.name.clone(), value.cast(sent, CastRule::Text)));
+        }
+        Plan { relation: rows.relation, order: rows.order, output, warnings: std::mem::take(&mut self.warnings) }
+    }
+}
+
+fn client_type(ty: &Type) -> Type {
+    match ty {
+        Type::Null | Type::Any | Type::Ip => Type::String,
+        Type::Array(element) => Type::array(client_type(element)),
+        Type::Struct(members) => {
+            Type::Struct(members.iter().map(|(name, ty)| (name.clone(), client_type(ty))).collect())
+        }
+        other => other.clone(),
+    }
+}

@@ -1,0 +1,134 @@
+//! Which paths of each source must be typed before a query can be analyzed.
+//!
+//! Names flow backwards through a pipeline, and stop at a command that keeps only what it names. Asking for a name
+//! too many costs a little time; missing one would hide a field.
+
+use std::collections::HashSet;
+
+use leeway_syntax::Name;
+use leeway_syntax::ast::{Command, CommandKind, Node, PatternMode, Query};
+use leeway_values::Demand;
+
+/// One place in a query that names indices.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Source {
+    pub patterns: Vec<Name>,
+    pub demand: Demand,
+    /// The query shows the drift report of these indices.
+    pub drift: bool,
+}
+
+pub fn demands(query: &Query) -> Vec<Source> {
+    let mut collector = Collector { aliases: aliases(query), sources: Vec::new() };
+    let first_rows = match &query.commands[..] {
+        [Command { kind: CommandKind::Search(search), .. }, Command { kind: CommandKind::Head(head), .. }]
+            if search.terms.is_none() && query.commands[0].subqueries().is_empty() =>
+        {
+            Some(head.count.saturating_add(head.offset) as u64)
+        }
+        _ => None,
+    };
+    collector.collect(query, Demand { all: true, first_rows, ..Demand::default() });
+    collector.sources
+}
+
+struct Collector {
+    aliases: HashSet<String>,
+    sources: Vec<Source>,
+}
+
+impl Collector {
+    /// Adds the pipeline's sources, given what is `needed` of its result. Returns what it needs of its input.
+    fn collect(&mut self, query: &Query, mut needed: Demand) -> Demand {
+        for command in query.commands.iter().rev() {
+            if keeps_only_what_it_names(&command.kind) {
+                needed = Demand::default();
+            }
+            command.visit(&mut |node| {
+                if let Node::Field(field) = node {
+                    self.need(&mut needed, &field.text);
+                }
+            });
+            for subquery in command.subqueries() {
+                let in_expression = matches!(command.kind, CommandKind::Where(_) | CommandKind::Eval(_));
+                let input = self.collect(subquery, Demand { all: needed.all || in_expression, ..needed.clone() });
+                needed.all |=
+                    input.all && matches!(command.kind, CommandKind::AppendPipe(_) | CommandKind::AppendCol(_));
+            }
+            let demand = match command.kind {
+                CommandKind::Describe(_) => Demand { all: true, ..Demand::default() },
+                CommandKind::ShowDrift(_) => Demand::default(),
+                _ => needed.clone(),
+            };
+            let drift = matches!(command.kind, CommandKind::ShowDrift(_));
+            for patterns in command.index_lists() {
+                self.sources.push(Source { patterns: patterns.to_vec(), demand: demand.clone(), drift });
+            }
+        }
+        needed
+    }
+
+    fn need(&self, demand: &mut Demand, name: &str) {
+        if name.contains('*') {
+            demand.all = true;
+            return;
+        }
+        demand.paths.insert(name.to_owned());
+        if let Some((_, path)) = name.split_once('.').filter(|(first, _)| self.aliases.contains(*first)) {
+            demand.paths.insert(path.to_owned());
+        }
+    }
+}
+
+/// The names that may stand before a field's: aliases, and indices' own names.
+fn aliases(query: &Query) -> HashSet<String> {
+    let mut aliases = HashSet::new();
+    query.visit(&mut |node| {
+        let Node::Command(command) = node else { return };
+        let given = match &command.kind {
+            CommandKind::Search(search) => vec![&search.alias],
+            CommandKind::Join(join) => vec![&join.left_alias, &join.right_alias, &join.dataset_alias],
+            _ => Vec::new(),
+        };
+        let names = given.into_iter().flatten().chain(command.index_lists().into_iter().flatten());
+        aliases.extend(names.map(|name| name.text.clone()));
+    });
+    aliases
+}
+
+fn keeps_only_what_it_names(command: &CommandKind) -> bool {
+    match command {
+        CommandKind::Fields(fields) => !fields.exclude,
+        CommandKind::Patterns(patterns) => patterns.mode == PatternMode::Aggregation,
+        CommandKind::Stats(_)
+        | CommandKind::Top(_)
+        | CommandKind::Chart(_)
+        | CommandKind::Timechart(_)
+        | CommandKind::XySeries(_) => true,
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn demanded(text: &str) -> Vec<(bool, Vec<String>)> {
+        let statement = leeway_syntax::parse(text).unwrap().statement.unwrap();
+        let sources = demands(statement.query()).into_iter();
+        sources.map(|source| (source.demand.all, source.demand.paths.into_iter().collect())).collect()
+    }
+
+    #[test]
+    fn only_names_before_the_closing_command_are_read() {
+        let names = vec!["http.status".to_owned(), "ms".to_owned()];
+        assert_eq!(demanded("source=t | where http.status > 1 | stats sum(ms) as n | sort n"), [(false, names)]);
+        assert_eq!(demanded("source=t | where id = 1"), [(true, vec!["id".to_owned()])]);
+    }
+
+    #[test]
+    fn a_joins_alias_is_not_part_of_the_path() {
+        let sources = demanded("source=a | join left=l right=r on l.id = r.key b | fields r.name");
+        assert!(sources.iter().all(|(all, paths)| !all && paths.contains(&"name".to_owned())));
+    }
+}
