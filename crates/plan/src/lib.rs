@@ -7,6 +7,6 @@ pub mod functions;
 pub mod ir;
 mod settings;
 
-pub use analyze::{Context, Reports, analyze};
+pub use analyze::{Context, Reports, Table, analyze};
 pub use demand::{Source, demands};
 pub use settings::{Distribute, DynamicFilters, Settings, UnmappedFields};

@@ -12,6 +12,7 @@ impl Analyzer<'_> {
     /// The operand as a `ty`. A query is wrong if no value of the operand could be one, unless the operand is a stored
     /// field: that is the data's fault, and each value is a failed cast.
     pub(super) fn cast(&self, operand: &Operand, ty: &Type) -> Result<Expr> {
+        self.expect(operand, ty);
         let stored = operand.stored.as_deref();
         let value = match ty {
             Type::Any => operand.shown(),

@@ -9,6 +9,7 @@ mod cast;
 mod commands;
 mod expr;
 mod operand;
+mod parameters;
 mod pipeline;
 mod scope;
 mod source;
@@ -22,6 +23,7 @@ use leeway_values::{Drift, IndexSchema, Type, Value, Warning};
 use crate::ir::{CastRule, Column, Expr, Plan};
 use crate::{Settings, Source, demands};
 use operand::Operand;
+use parameters::Parameters;
 use pipeline::Pipeline;
 
 /// Everything that analysis needs from outside the query.
@@ -31,6 +33,7 @@ pub struct Context<'a> {
     pub settings: &'a Settings,
     /// When the query started, in microseconds since the epoch.
     pub now: i64,
+    /// With fewer than the query has, the plan can only describe it.
     pub parameters: &'a [Value],
     pub reports: Reports<'a>,
 }
@@ -40,17 +43,28 @@ pub struct Context<'a> {
 pub struct Reports<'a> {
     pub warnings: &'a [Warning],
     pub drift: &'a [Drift],
+    /// The sources that are tables rather than indices.
+    pub tables: &'a [Table],
+}
+
+/// Rows that a session provides under a name, such as `system.queries`.
+#[derive(Clone, Debug)]
+pub struct Table {
+    pub name: &'static str,
+    pub columns: &'static [(&'static str, Type)],
+    pub rows: Vec<Vec<Value>>,
 }
 
 pub fn analyze(query: &Query, context: &Context<'_>) -> Result<Plan> {
     let sources = demands(query);
-    let mut added = BTreeSet::new();
+    let (mut added, mut parameters) = (BTreeSet::new(), Parameters::default());
     // An unmapped name is added at its source, and ordinary scoping follows. So meeting one means starting again.
     loop {
         let mut analyzer = Analyzer {
             context,
             sources: &sources,
             added: &added,
+            parameters: &parameters,
             to_add: BTreeSet::new(),
             next_column: 0,
             warnings: Vec::new(),
@@ -58,7 +72,8 @@ pub fn analyze(query: &Query, context: &Context<'_>) -> Result<Plan> {
         };
         let plan = analyzer.query(query).map(|rows| analyzer.output(rows));
         let mut to_add = analyzer.to_add;
-        if to_add.is_empty() {
+        let mut mended = |error| parameters.find_stand_in(error, context.parameters.len());
+        if to_add.is_empty() && !plan.as_ref().is_err_and(&mut mended) {
             return plan;
         }
         added.append(&mut to_add);
@@ -71,6 +86,7 @@ struct Analyzer<'a> {
     /// The unmapped names that earlier passes found, each with its source.
     added: &'a BTreeSet<(usize, String)>,
     to_add: BTreeSet<(usize, String)>,
+    parameters: &'a Parameters,
     next_column: u32,
     warnings: Vec<Warning>,
     /// Names that hide fields, innermost last: lambdas' parameters.
@@ -102,7 +118,8 @@ impl Analyzer<'_> {
             let sent = client_type(&value.ty);
             output.push((field.name.clone(), value.cast(sent, CastRule::Text)));
         }
-        Plan { relation: rows.relation, order: rows.order, output, warnings: std::mem::take(&mut self.warnings) }
+        let (parameters, warnings) = (self.parameters.types(), std::mem::take(&mut self.warnings));
+        Plan { relation: rows.relation, order: rows.order, output, parameters, warnings }
     }
 }
 

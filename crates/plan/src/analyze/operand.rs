@@ -24,6 +24,8 @@ pub struct Operand {
     pub span: Span,
     /// A literal such as `3.1`, which other literals meet exactly.
     pub decimal: Option<Decimal>,
+    /// The position of a `?` that has no value yet.
+    pub unbound: Option<usize>,
     /// What to warn of, once it is named or shown.
     pub notices: Vec<Warning>,
     pub stored: Option<Arc<Stored>>,
@@ -49,7 +51,17 @@ pub struct Stored {
 impl Operand {
     pub fn new(value: Expr, span: Span) -> Operand {
         let kinds = value.as_literal().and_then(literal_kinds).unwrap_or_else(|| possible_kinds(&value.ty));
-        Operand { value, kinds, field: None, row: None, span, decimal: None, notices: Vec::new(), stored: None }
+        Operand {
+            value,
+            kinds,
+            field: None,
+            row: None,
+            span,
+            decimal: None,
+            unbound: None,
+            notices: Vec::new(),
+            stored: None,
+        }
     }
 
     /// A value computed from `inputs`, which blames the first field among them.

@@ -12,7 +12,7 @@ pub use expr::{Blame, Column, Comparison, Expr, ExprKind, OnFailure};
 pub use leeway_values::CastRule;
 pub use relation::{Aggregate, AggregateFunction, Frame, JoinKind, Read, Relation, Scan, SortKey, WindowFunction};
 
-use leeway_values::Warning;
+use leeway_values::{Type, Warning};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Plan {
@@ -21,6 +21,8 @@ pub struct Plan {
     pub order: Vec<SortKey>,
     /// What clients are sent. No type in it is or holds `any`, `ip`, `number`, `rank` or `null`.
     pub output: Vec<(String, Expr)>,
+    /// The type of each `?`: that of its value, or if none was bound, the one that is wanted there.
+    pub parameters: Vec<Type>,
     /// What analysis already knows; execution adds the failed casts, bad records and bad files.
     pub warnings: Vec<Warning>,
 }

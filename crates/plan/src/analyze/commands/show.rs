@@ -1,10 +1,10 @@
 //! Commands that list what Leeway knows rather than documents.
 
-use leeway_syntax::Span;
+use leeway_syntax::{Name, Span};
 use leeway_values::Type;
 
 use crate::analyze::{Analyzer, Pipeline};
-use crate::ir::Expr;
+use crate::ir::{Expr, ExprKind};
 
 impl Analyzer<'_> {
     pub(super) fn show_warnings(&mut self, span: Span) -> Pipeline {
@@ -26,6 +26,17 @@ impl Analyzer<'_> {
             ]
         });
         self.values(&header, rows, span)
+    }
+
+    /// The session's table of this name, if it has one.
+    pub(in crate::analyze) fn provided_table(&mut self, patterns: &[Name]) -> Option<Pipeline> {
+        let [name] = patterns else { return None };
+        let table = self.context.reports.tables.iter().find(|table| table.name == name.text)?;
+        let rows = table.rows.iter().map(|row| {
+            let cells = row.iter().zip(table.columns);
+            cells.map(|(value, (_, ty))| Expr::new(ExprKind::Literal(value.clone()), ty.clone())).collect()
+        });
+        Some(self.values(table.columns, rows, name.span))
     }
 
     pub(super) fn show_drift(&mut self, span: Span) -> Pipeline {

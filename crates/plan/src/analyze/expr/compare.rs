@@ -21,6 +21,7 @@ pub fn comparison(op: BinaryOp) -> Option<Comparison> {
 
 impl Analyzer<'_> {
     pub(in crate::analyze) fn compare(&mut self, op: Comparison, left: &Operand, right: &Operand) -> Result<Expr> {
+        self.expect_comparable(left, right);
         let ty = compared_as(left, right);
         self.any_element(left, &ty, |this, left| this.any_element(right, &ty, |_, right| Ok(left.compare(op, right))))
     }
@@ -40,6 +41,7 @@ impl Analyzer<'_> {
     pub(in crate::analyze) fn is_in(&mut self, value: &Operand, list: &[Operand]) -> Result<Expr> {
         let mut by_type = indexmap::IndexMap::<Type, Vec<&Operand>>::new();
         for item in list {
+            self.expect_comparable(value, item);
             by_type.entry(compared_as(value, item)).or_default().push(item);
         }
         let tests = by_type.iter().map(|(ty, items)| {
@@ -50,6 +52,7 @@ impl Analyzer<'_> {
     }
 
     pub(super) fn between(&mut self, value: &Operand, low: &Operand, high: &Operand) -> Result<Expr> {
+        [low, high].into_iter().for_each(|bound| self.expect_comparable(value, bound));
         let ty = compared_as(value, low);
         if ty != compared_as(value, high) {
             let above = self.compare(Comparison::GreaterOrEqual, value, low)?;

@@ -24,12 +24,6 @@ impl Analyzer<'_> {
         };
         Ok(Operand::new(value, span))
     }
-
-    pub(super) fn parameter(&self, position: usize, span: Span) -> Result<Operand> {
-        let value = self.context.parameters.get(position);
-        let value = value.ok_or_else(|| Diagnostic::invalid(span, "no value is bound to this parameter"))?;
-        Ok(Operand::new(Expr::literal(value.clone()), span))
-    }
 }
 
 pub fn decimal(digits: &str, span: Span) -> Result<Operand> {

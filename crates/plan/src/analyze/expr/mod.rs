@@ -22,7 +22,7 @@ impl Analyzer<'_> {
         let span = expr.span;
         match &expr.kind {
             Ast::Literal(literal) => self.literal(literal, span),
-            Ast::Parameter(position) => self.parameter(*position, span),
+            Ast::Parameter(position) => Ok(self.parameter(*position, span)),
             Ast::Field(name) => self.resolve(rows, name),
             Ast::Not(value) => Ok(Operand::new(!self.predicate(rows, value)?, span)),
             Ast::Negate(value) => {
@@ -114,6 +114,7 @@ impl Analyzer<'_> {
 
     /// PPL's `cast`, which may truncate. Where it fails, that is a failed cast.
     pub(super) fn explicit_cast(&self, operand: &Operand, ty: &Type) -> Result<Operand> {
+        self.expect(operand, ty);
         let from = operand.ty();
         let countable = |ty: &Type| ty.is_number() || *ty == Type::Boolean;
         let possible =

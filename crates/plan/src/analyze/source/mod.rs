@@ -24,6 +24,9 @@ struct Reader<'a, 'b> {
 
 impl<'a> Analyzer<'a> {
     pub(super) fn source(&mut self, patterns: &[Name]) -> Result<Pipeline> {
+        if let Some(rows) = self.provided_table(patterns) {
+            return Ok(rows);
+        }
         let source = self.source_number(patterns)?;
         let (indices, added) = (&self.context.sources[source], self.added);
         let load = self.context.settings.unmapped_fields() == UnmappedFields::Load;
