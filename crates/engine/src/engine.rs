@@ -1,10 +1,18 @@
+use std::num::NonZero;
 use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
+use datafusion::execution::TaskContext;
+use datafusion::execution::memory_pool::FairSpillPool;
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::prelude::SessionConfig;
 use leeway_plan::Settings;
+use leeway_storage::{Options, Store};
 use leeway_values::Value;
+use sysinfo::{MemoryRefreshKind, System};
 
-use crate::{Error, ErrorKind, Prepared, Result, Session};
+use crate::prepare::prepare;
+use crate::{Prepared, Result, Session};
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
@@ -21,30 +29,60 @@ pub struct Config {
 /// Clones share one cache and one memory limit. It runs on the caller's Tokio runtime.
 #[derive(Clone)]
 pub struct Engine {
-    config: Arc<Config>,
+    pub(crate) store: Store,
+    pub(crate) context: Arc<TaskContext>,
+    pub(crate) threads: usize,
+    settings: Settings,
 }
 
 impl Engine {
     pub fn open(config: Config) -> Result<Engine> {
-        Ok(Engine { config: Arc::new(config) })
+        let threads = config.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+        // The last fifth is for what neither counts: chunks being parsed, and batches on their way.
+        let limit = config.memory_limit.unwrap_or_else(|| machine_memory() / 3 * 2);
+        let (cache_bytes, query_bytes) = (limit / 5 * 2, limit / 5 * 2);
+
+        let mut session = SessionConfig::new();
+        let execution = &mut session.options_mut().execution;
+        execution.sort_spill_reservation_bytes = execution.sort_spill_reservation_bytes.min(query_bytes / 64);
+        let runtime =
+            RuntimeEnvBuilder::new().with_memory_pool(Arc::new(FairSpillPool::new(query_bytes))).build_arc()?;
+        Ok(Engine {
+            store: Store::open(&config.data, Options { cache_bytes: cache_bytes as u64, ..Options::default() })?,
+            context: Arc::new(TaskContext::default().with_session_config(session).with_runtime(runtime)),
+            threads: threads.max(1),
+            settings: config.settings,
+        })
     }
 
     pub fn session(&self) -> Session {
-        Session::new(self.config.settings.clone())
+        Session::new(self.settings.clone())
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
     }
 
     /// Types the fields that a statement names, and plans it. It changes nothing in the session until it is executed.
-    pub async fn prepare(&self, _text: &str, _session: &Session, _parameters: &[Value]) -> Result<Prepared> {
-        Err(Error::new(ErrorKind::Unsupported, "queries do not run yet"))
+    pub async fn prepare(&self, text: &str, session: &Session, parameters: &[Value]) -> Result<Prepared> {
+        prepare(self, text, session, parameters).await
     }
 
     /// The names of the indices that the session may read, sorted.
-    pub async fn tables(&self, _session: &Session) -> Result<Vec<String>> {
-        Ok(Vec::new())
+    pub async fn tables(&self, session: &Session) -> Result<Vec<String>> {
+        Ok(self.store.index_names().await?.into_iter().filter(|index| session.may_read(index)).collect())
     }
 
     /// The columns that `source=table` gives.
     pub async fn columns(&self, table: &str, session: &Session) -> Result<SchemaRef> {
-        Ok(self.prepare(table, session, &[]).await?.schema())
+        Ok(self.prepare(&format!("source=`{}`", table.replace('`', "``")), session, &[]).await?.schema())
     }
+}
+
+fn machine_memory() -> usize {
+    let mut system = System::new();
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+    let cgroup = system.cgroup_limits().map(|limits| limits.total_memory);
+    let known = cgroup.into_iter().chain([system.total_memory()]).filter(|bytes| *bytes > 0).min();
+    usize::try_from(known.unwrap_or(2 << 30)).unwrap_or(usize::MAX)
 }

@@ -1,3 +1,4 @@
+use datafusion::error::DataFusionError;
 use leeway_syntax::{Diagnostic, DiagnosticKind};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -37,5 +38,42 @@ impl Error {
             DiagnosticKind::Unsupported => ErrorKind::Unsupported,
         };
         Error::new(kind, diagnostic.render(text))
+    }
+}
+
+impl From<leeway_storage::Error> for Error {
+    fn from(error: leeway_storage::Error) -> Error {
+        use leeway_storage::Error as Storage;
+        let kind = match error {
+            Storage::NoIndex { .. } | Storage::Open { .. } => ErrorKind::NotFound,
+            Storage::Changed { .. } | Storage::Io { .. } => ErrorKind::Unavailable,
+            _ => ErrorKind::Invalid,
+        };
+        Error::new(kind, error.to_string())
+    }
+}
+
+/// Ours pass through DataFusion's operators unchanged.
+impl From<Error> for DataFusionError {
+    fn from(error: Error) -> DataFusionError {
+        DataFusionError::External(Box::new(error))
+    }
+}
+
+impl From<DataFusionError> for Error {
+    fn from(error: DataFusionError) -> Error {
+        let bug = || Error::new(ErrorKind::Internal, format!("this is a bug in Leeway: {}", error.strip_backtrace()));
+        match error.find_root() {
+            DataFusionError::External(cause) => cause.downcast_ref().cloned().unwrap_or_else(bug),
+            DataFusionError::ResourcesExhausted(reason) => Error::new(
+                ErrorKind::Exhausted,
+                format!("the query needs more than the memory limit allows; narrow it or raise the limit ({reason})"),
+            ),
+            DataFusionError::IoError(reason) => {
+                Error::new(ErrorKind::Exhausted, format!("the query could not spill to disk: {reason}"))
+            }
+            DataFusionError::NotImplemented(reason) => Error::new(ErrorKind::Unsupported, reason),
+            _ => bug(),
+        }
     }
 }

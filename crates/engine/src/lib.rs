@@ -1,10 +1,27 @@
 //! Runs queries: it keeps sessions, lowers the IR to DataFusion, scans and prunes, and counts what is given up.
 //! It knows nothing of gRPC or of how results are shown.
+//!
+//! `prepare` takes a statement as far as the IR. Each execution then makes a `Run`, has `lower` build DataFusion's
+//! operators and ours (`scan`, `window`, and the publishers of `dynamic` filters), and streams `results`.
 
+mod aggregate;
+mod client;
+mod dynamic;
 mod engine;
 mod error;
+mod explain;
+mod expr;
+mod ledger;
+mod lower;
+mod operator;
+mod prepare;
+mod range;
 mod results;
+mod run;
+mod scan;
 mod session;
+mod sources;
+mod window;
 
 pub use engine::{Config, Engine};
 pub use error::{Error, ErrorKind, Result};

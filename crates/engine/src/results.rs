@@ -1,34 +1,52 @@
+//! Executes a prepared statement.
+
+use std::panic::AssertUnwindSafe;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
+use std::time::Instant;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
-use futures::Stream;
-use leeway_values::Warning;
+use datafusion::common::internal_datafusion_err;
+use datafusion::physical_plan::execute_stream;
+use futures::{Stream, StreamExt, TryStreamExt, future, stream};
+use itertools::Itertools;
+use leeway_syntax::ast::ExplainMode;
+use leeway_values::{Type, Warning};
 
-use crate::Result;
+use crate::explain::{explain, scans};
+use crate::expr::batch;
+use crate::ledger::Ledger;
+use crate::lower::lower;
+use crate::operator::{Batches, Plan};
+use crate::prepare::{Action, Analyzed};
+use crate::run::Run;
+use crate::{Engine, Result, Session, client};
 
 /// A planned statement, over the files as they were when it was prepared. It may be executed many times.
 #[derive(Clone)]
 pub struct Prepared {
+    engine: Engine,
+    session: Session,
+    action: Arc<Action>,
     schema: SchemaRef,
-}
-
-impl Prepared {
-    /// Every field is nullable, and has a name of its own.
-    pub fn schema(&self) -> SchemaRef {
-        self.schema.clone()
-    }
-
-    pub fn execute(&self) -> Result<Results> {
-        Ok(Results { schema: self.schema() })
-    }
 }
 
 /// A running statement's batches. Dropping it stops the work. Its warnings then become the session's.
 pub struct Results {
     schema: SchemaRef,
+    /// None once it has ended.
+    batches: Option<Batches>,
+    query: Option<Running>,
+    /// Where the warnings go.
+    session: Option<Session>,
+}
+
+struct Running {
+    plan: Plan,
+    ledger: Arc<Ledger>,
+    planned_warnings: Vec<Warning>,
 }
 
 /// How far a query's scans have come.
@@ -41,25 +59,118 @@ pub struct Progress {
     pub bytes_read: u64,
 }
 
+impl Prepared {
+    pub(crate) fn new(engine: Engine, session: Session, action: Action) -> Prepared {
+        let schema = match &action {
+            Action::Set(_) => client::schema([("setting", &Type::String), ("value", &Type::String)]),
+            Action::Query(query) if query.explain.is_some() => client::schema([("plan", &Type::String)]),
+            Action::Query(query) => client::schema(query.plan.output.iter().map(|(name, value)| (&**name, &value.ty))),
+        };
+        Prepared { engine, session, action: Arc::new(action), schema }
+    }
+
+    /// Every field is nullable, and has a name of its own.
+    pub fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+
+    /// No row is read until the results are polled.
+    pub fn execute(&self) -> Result<Results> {
+        match &*self.action {
+            Action::Set(settings) => self.set(settings),
+            Action::Query(query) => self.query(query),
+        }
+    }
+
+    fn set(&self, settings: &[(String, String)]) -> Result<Results> {
+        settings.iter().try_for_each(|(name, value)| self.session.set(name, value))?;
+        let (names, values): (Vec<_>, Vec<_>) = self.session.settings().entries().unzip();
+        let rows = batch(self.schema(), vec![client::texts(&names), client::texts(values)], names.len());
+        Ok(Results { schema: self.schema(), batches: Some(stream::iter([rows]).boxed()), query: None, session: None })
+    }
+
+    fn query(&self, query: &Analyzed) -> Result<Results> {
+        let run = Run::new(query.sources.clone(), query.settings.clone(), self.engine.threads);
+        let (node, outputs) = lower(&query.plan, &run)?;
+        let (plan, context, schema) = (node.plan.clone(), self.engine.context.clone(), self.schema());
+        let rows = stream::once(future::lazy(|_| execute_stream(plan, context))).try_flatten().boxed();
+        let batches = match query.explain {
+            Some(mode) => self.explain(query, mode, node.plan.clone(), rows),
+            None => {
+                let columns: Vec<_> = outputs.iter().map(|column| node.layout.position(column)).try_collect()?;
+                let rows = rows.try_filter(|rows| future::ready(rows.num_rows() > 0));
+                rows.map(move |rows| client::convert(&rows?, &columns, &schema)).boxed()
+            }
+        };
+        let batches = AssertUnwindSafe(batches).catch_unwind();
+        let batches = batches.map(|outcome| outcome.map_err(|_| internal_datafusion_err!("the query panicked"))?);
+        Ok(Results {
+            schema: self.schema(),
+            batches: Some(batches.boxed()),
+            query: Some(Running { plan: node.plan, ledger: run.ledger, planned_warnings: query.plan.warnings.clone() }),
+            session: (!query.shows_warnings).then(|| self.session.clone()),
+        })
+    }
+
+    fn explain(&self, query: &Analyzed, mode: ExplainMode, plan: Plan, rows: Batches) -> Batches {
+        let (ir, schema) = (query.plan.clone(), self.schema());
+        let lines = async move {
+            let mut outcome = None;
+            if mode == ExplainMode::Analyze {
+                let start = Instant::now();
+                let count = rows.try_fold(0, |count, rows| future::ok(count + rows.num_rows())).await?;
+                outcome = Some((count, start.elapsed()));
+            }
+            let text = explain(&ir, (mode != ExplainMode::Simple).then_some(&plan), outcome);
+            batch(schema, vec![client::texts(text.lines())], text.lines().count())
+        };
+        stream::once(lines).boxed()
+    }
+}
+
 impl Results {
     pub fn schema(&self) -> SchemaRef {
-        Arc::clone(&self.schema)
+        self.schema.clone()
     }
 
     /// Whole once the stream has ended.
     pub fn warnings(&self) -> Vec<Warning> {
-        Vec::new()
+        self.query
+            .iter()
+            .flat_map(|query| [query.planned_warnings.clone(), query.ledger.warnings()])
+            .flatten()
+            .collect()
     }
 
     pub fn progress(&self) -> Progress {
-        Progress::default()
+        let mut progress = Progress::default();
+        self.query.iter().flat_map(|query| scans(&query.plan)).for_each(|scan| scan.add_progress(&mut progress));
+        progress
+    }
+
+    fn end(&mut self) {
+        self.batches = None;
+        if let Some(session) = self.session.take() {
+            session.remember(self.warnings());
+        }
     }
 }
 
 impl Stream for Results {
     type Item = Result<RecordBatch>;
 
-    fn poll_next(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<Option<Self::Item>> {
-        Poll::Ready(None)
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        let Some(batches) = &mut self.batches else { return Poll::Ready(None) };
+        let next = ready!(batches.poll_next_unpin(context));
+        if !matches!(next, Some(Ok(_))) {
+            self.end();
+        }
+        Poll::Ready(next.map(|rows| Ok(rows?)))
+    }
+}
+
+impl Drop for Results {
+    fn drop(&mut self) {
+        self.end();
     }
 }

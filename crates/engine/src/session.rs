@@ -45,6 +45,10 @@ impl Session {
         self.warnings.lock().clone()
     }
 
+    pub(crate) fn remember(&self, warnings: Vec<Warning>) {
+        *self.warnings.lock() = warnings;
+    }
+
     pub fn may_read(&self, index: &str) -> bool {
         self.readable.as_ref().is_none_or(|readable| readable(index))
     }

@@ -129,7 +129,7 @@ pub enum JoinKind {
     Mark(Column),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Aggregate {
     pub function: AggregateFunction,
     /// Rows where it is null are left out. `count()` counts a constant.
@@ -137,7 +137,7 @@ pub struct Aggregate {
 }
 
 /// Over no values the counts give 0, and all others null.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum AggregateFunction {
     Count,
     CountDistinct,
@@ -166,7 +166,7 @@ pub enum AggregateFunction {
     CollectDistinct,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum WindowFunction {
     /// From 1.
     RowNumber,
@@ -176,7 +176,7 @@ pub enum WindowFunction {
 }
 
 /// Inclusive offsets from the current row; `None` is the partition's end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Frame {
     Rows(Option<i64>, Option<i64>),
     /// Offsets in the value of the window's only sort key, an ascending `bigint`.

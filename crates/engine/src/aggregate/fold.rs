@@ -1,0 +1,181 @@
+//! What DataFusion asks of an aggregate, written once for all of ours.
+
+use std::fmt::Debug;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, BooleanArray};
+use arrow::datatypes::{DataType, Field, FieldRef};
+use datafusion::common::{Result, ScalarValue};
+use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
+use datafusion::logical_expr::utils::AggregateOrderSensitivity;
+use datafusion::logical_expr::{
+    Accumulator, AggregateUDF, AggregateUDFImpl, EmitTo, GroupsAccumulator, Signature, Volatility,
+};
+
+/// An aggregate over many groups. `groups` gives each row's place in `states`.
+pub trait Fold: Debug + Send + Sync + 'static {
+    type State: Debug + Default + Send + Sync;
+
+    fn partial_type(&self) -> DataType;
+
+    fn result_type(&self) -> DataType;
+
+    /// Like `merge`, it gives how many bytes the states have grown by.
+    fn update(&self, states: &mut [Self::State], args: &[ArrayRef], groups: &[usize]) -> Result<isize>;
+
+    fn merge(&self, states: &mut [Self::State], partials: &ArrayRef, groups: &[usize]) -> Result<isize>;
+
+    fn partials(&self, states: Vec<Self::State>) -> Result<ArrayRef>;
+
+    fn results(&self, states: Vec<Self::State>) -> Result<ArrayRef>;
+}
+
+pub fn function(name: &'static str, fold: impl Fold) -> Arc<AggregateUDF> {
+    let signature = Signature::variadic_any(Volatility::Immutable);
+    Arc::new(AggregateUDF::new_from_impl(FoldFunction { name, fold: Arc::new(fold), signature }))
+}
+
+#[derive(Debug)]
+struct FoldFunction<F> {
+    name: &'static str,
+    fold: Arc<F>,
+    signature: Signature,
+}
+
+#[derive(Debug)]
+struct Folding<F: Fold> {
+    fold: Arc<F>,
+    states: Vec<F::State>,
+    bytes: usize,
+}
+
+impl<F: Fold> Folding<F> {
+    fn new(fold: &Arc<F>, groups: usize) -> Folding<F> {
+        Folding {
+            fold: fold.clone(),
+            states: std::iter::repeat_with(F::State::default).take(groups).collect(),
+            bytes: 0,
+        }
+    }
+
+    fn grow(&mut self, groups: usize, change: impl FnOnce(&F, &mut [F::State]) -> Result<isize>) -> Result<()> {
+        self.states.resize_with(groups, F::State::default);
+        self.bytes = self.bytes.saturating_add_signed(change(&self.fold, &mut self.states)?);
+        Ok(())
+    }
+
+    fn take(&mut self, emit_to: EmitTo) -> Vec<F::State> {
+        let taken = emit_to.take_needed(&mut self.states);
+        self.bytes = self.bytes / (taken.len() + self.states.len()).max(1) * self.states.len();
+        taken
+    }
+
+    fn take_only(&mut self) -> Vec<F::State> {
+        self.states.resize_with(1, F::State::default);
+        self.take(EmitTo::All)
+    }
+}
+
+impl<F: Fold> GroupsAccumulator for Folding<F> {
+    fn update_batch(&mut self, args: &[ArrayRef], groups: &[usize], _: Option<&BooleanArray>, n: usize) -> Result<()> {
+        self.grow(n, |fold, states| fold.update(states, args, groups))
+    }
+
+    fn merge_batch(&mut self, partials: &[ArrayRef], groups: &[usize], n: usize) -> Result<()> {
+        self.grow(n, |fold, states| fold.merge(states, &partials[0], groups))
+    }
+
+    fn state(&mut self, emit_to: EmitTo) -> Result<Vec<ArrayRef>> {
+        let states = self.take(emit_to);
+        Ok(vec![self.fold.partials(states)?])
+    }
+
+    fn evaluate(&mut self, emit_to: EmitTo) -> Result<ArrayRef> {
+        let states = self.take(emit_to);
+        self.fold.results(states)
+    }
+
+    fn convert_to_state(&self, args: &[ArrayRef], _: Option<&BooleanArray>) -> Result<Vec<ArrayRef>> {
+        let rows = args[0].len();
+        let mut states = Folding::new(&self.fold, rows).states;
+        self.fold.update(&mut states, args, &(0..rows).collect::<Vec<_>>())?;
+        Ok(vec![self.fold.partials(states)?])
+    }
+
+    fn size(&self) -> usize {
+        self.bytes + self.states.capacity() * size_of::<F::State>()
+    }
+}
+
+impl<F: Fold> Accumulator for Folding<F> {
+    fn update_batch(&mut self, args: &[ArrayRef]) -> Result<()> {
+        self.grow(1, |fold, states| fold.update(states, args, &vec![0; args[0].len()]))
+    }
+
+    fn merge_batch(&mut self, partials: &[ArrayRef]) -> Result<()> {
+        self.grow(1, |fold, states| fold.merge(states, &partials[0], &vec![0; partials[0].len()]))
+    }
+
+    fn state(&mut self) -> Result<Vec<ScalarValue>> {
+        let states = self.take_only();
+        Ok(vec![ScalarValue::try_from_array(&self.fold.partials(states)?, 0)?])
+    }
+
+    fn evaluate(&mut self) -> Result<ScalarValue> {
+        let states = self.take_only();
+        ScalarValue::try_from_array(&self.fold.results(states)?, 0)
+    }
+
+    fn size(&self) -> usize {
+        GroupsAccumulator::size(self)
+    }
+}
+
+impl<F: Fold> AggregateUDFImpl for FoldFunction<F> {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    fn return_type(&self, _: &[DataType]) -> Result<DataType> {
+        Ok(self.fold.result_type())
+    }
+
+    fn state_fields(&self, args: StateFieldsArgs) -> Result<Vec<FieldRef>> {
+        Ok(vec![Arc::new(Field::new(format!("{}[partial]", args.name), self.fold.partial_type(), true))])
+    }
+
+    fn order_sensitivity(&self) -> AggregateOrderSensitivity {
+        AggregateOrderSensitivity::Insensitive
+    }
+
+    fn accumulator(&self, _: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
+        Ok(Box::new(Folding::new(&self.fold, 1)))
+    }
+
+    fn groups_accumulator_supported(&self, _: AccumulatorArgs) -> bool {
+        true
+    }
+
+    fn create_groups_accumulator(&self, _: AccumulatorArgs) -> Result<Box<dyn GroupsAccumulator>> {
+        Ok(Box::new(Folding::new(&self.fold, 0)))
+    }
+}
+
+impl<F> PartialEq for FoldFunction<F> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.fold, &other.fold)
+    }
+}
+
+impl<F> Eq for FoldFunction<F> {}
+
+impl<F> Hash for FoldFunction<F> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}

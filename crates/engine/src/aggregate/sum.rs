@@ -1,0 +1,73 @@
+//! The sum of whole numbers, which is exact on the way so that the order of rows cannot make it overflow.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, Decimal128Array, Int64Array};
+use arrow::datatypes::{DataType, Decimal128Type, Int64Type};
+use datafusion::common::Result;
+use leeway_plan::ir::Blame;
+use leeway_values::Type;
+
+use super::fold::Fold;
+use crate::ledger::{Ledger, Misfits};
+
+#[derive(Debug)]
+pub struct WholeSum {
+    pub blame: Option<Blame>,
+    pub ledger: Arc<Ledger>,
+}
+
+impl Fold for WholeSum {
+    type State = Option<i128>;
+
+    fn partial_type(&self) -> DataType {
+        DataType::Decimal128(38, 0)
+    }
+
+    fn result_type(&self) -> DataType {
+        DataType::Int64
+    }
+
+    fn update(&self, sums: &mut [Option<i128>], args: &[ArrayRef], groups: &[usize]) -> Result<isize> {
+        let values = args[0].as_primitive::<Int64Type>();
+        let dense = values.values().iter().map(|value| i128::from(*value));
+        match sums {
+            [sum] if values.null_count() == 0 && !values.is_empty() => *sum.get_or_insert(0) += dense.sum::<i128>(),
+            _ if values.null_count() == 0 => add(sums, dense.map(Some), groups),
+            _ => add(sums, values.iter().map(|value| value.map(i128::from)), groups),
+        }
+        Ok(0)
+    }
+
+    fn merge(&self, sums: &mut [Option<i128>], partials: &ArrayRef, groups: &[usize]) -> Result<isize> {
+        add(sums, partials.as_primitive::<Decimal128Type>().iter(), groups);
+        Ok(0)
+    }
+
+    fn partials(&self, sums: Vec<Option<i128>>) -> Result<ArrayRef> {
+        Ok(Arc::new(Decimal128Array::from(sums).with_data_type(self.partial_type())))
+    }
+
+    fn results(&self, sums: Vec<Option<i128>>) -> Result<ArrayRef> {
+        narrow(&sums, self.blame.as_ref(), &self.ledger)
+    }
+}
+
+fn add(sums: &mut [Option<i128>], values: impl Iterator<Item = Option<i128>>, groups: &[usize]) {
+    for (value, group) in values.zip(groups) {
+        if let Some(value) = value {
+            sums[*group] = Some(sums[*group].unwrap_or(0) + value);
+        }
+    }
+}
+
+/// Exact sums as `bigint`. Those that do not fit are blamed.
+pub fn narrow(sums: &[Option<i128>], blame: Option<&Blame>, ledger: &Ledger) -> Result<ArrayRef> {
+    let narrowed: Int64Array = sums.iter().map(|sum| i64::try_from((*sum)?).ok()).collect();
+    if let Some(blame) = blame {
+        let rows: Vec<_> = (0..sums.len()).filter(|row| sums[*row].is_some() && narrowed.is_null(*row)).collect();
+        let describe = |row: usize| format!("the sum {}, an overflow", sums[row].unwrap_or_default());
+        ledger.report(blame, Misfits { needed: &Type::BigInt, rows: &rows, ids: None, describe: &describe })?;
+    }
+    Ok(Arc::new(narrowed))
+}

@@ -1,0 +1,140 @@
+//! The first rows in an order, and the bound that they set on all the others.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use arrow::array::{Array, ArrayRef, BooleanArray};
+use arrow::buffer::BooleanBuffer;
+use arrow::compute::kernels::cmp;
+use arrow::compute::{SortOptions, sort_to_indices};
+use arrow::row::{OwnedRow, RowConverter, SortField};
+use datafusion::common::{Result, ScalarValue};
+use itertools::Itertools;
+use leeway_functions::arrow_type;
+
+use super::Key;
+use crate::range::Range;
+
+/// The keys of the last row that is still wanted. Rows that tie with it pass.
+#[derive(Debug)]
+pub struct Cutoff(Vec<(ScalarValue, SortOptions)>);
+
+impl Cutoff {
+    /// A bound on the first key alone that keeps `count` of these rows, and their ties.
+    pub fn of_batch(first_key: &ArrayRef, options: SortOptions, count: usize) -> Result<Option<Cutoff>> {
+        if !is_comparable(first_key) {
+            return Ok(None);
+        }
+        let leaders = sort_to_indices(first_key, Some(options), Some(count))?;
+        let last = leaders.values().last().map(|row| ScalarValue::try_from_array(first_key, *row as usize));
+        Ok(last.transpose()?.map(|value| Cutoff(vec![(value, options)])))
+    }
+
+    pub fn admits(&self, ranges: impl Iterator<Item = Option<Range>>) -> bool {
+        for ((bound, options), range) in self.0.iter().zip(ranges) {
+            match range.map(|range| compare(&best(&range, *options), bound, *options)) {
+                Some(Ordering::Equal) => {}
+                Some(Ordering::Greater) => return false,
+                Some(Ordering::Less) | None => break,
+            }
+        }
+        true
+    }
+
+    pub fn test(&self, keys: &[ArrayRef]) -> Result<BooleanBuffer> {
+        let rows = keys.first().map_or(0, Array::len);
+        let (mut ahead, mut tied) = (BooleanBuffer::new_unset(rows), BooleanBuffer::new_set(rows));
+        for ((bound, options), key) in self.0.iter().zip(keys).take_while(|(_, key)| is_comparable(key)) {
+            let valid = key.nulls().map_or_else(|| BooleanBuffer::new_set(rows), |nulls| nulls.inner().clone());
+            let (before, equal) = if bound.is_null() {
+                (if options.nulls_first { BooleanBuffer::new_unset(rows) } else { valid.clone() }, !&valid)
+            } else {
+                let bound = bound.to_scalar()?;
+                let holds = |tests: BooleanArray| tests.values() & &valid;
+                let before = holds(if options.descending { cmp::gt(key, &bound)? } else { cmp::lt(key, &bound)? });
+                (if options.nulls_first { &before | &!&valid } else { before }, holds(cmp::eq(key, &bound)?))
+            };
+            (ahead, tied) = (&ahead | &(&tied & &before), &tied & &equal);
+        }
+        Ok(&ahead | &tied)
+    }
+}
+
+fn is_comparable(key: &ArrayRef) -> bool {
+    !key.data_type().is_nested() && !key.data_type().is_null()
+}
+
+/// The value in a range that sorts first.
+pub fn best(range: &Range, options: SortOptions) -> ScalarValue {
+    match &range.ends {
+        Some(_) if range.has_nulls && options.nulls_first => ScalarValue::Null,
+        Some((least, greatest)) => if options.descending { greatest } else { least }.clone(),
+        None => ScalarValue::Null,
+    }
+}
+
+/// Values of different types, which no caller has, count as in order, so that they prune nothing.
+pub fn compare(left: &ScalarValue, right: &ScalarValue, options: SortOptions) -> Ordering {
+    match (left.is_null(), right.is_null()) {
+        (false, false) if options.descending => right.partial_cmp(left).unwrap_or(Ordering::Less),
+        (false, false) => left.partial_cmp(right).unwrap_or(Ordering::Less),
+        (left, right) if options.nulls_first => right.cmp(&left),
+        (left, right) => left.cmp(&right),
+    }
+}
+
+/// The first `count` rows of all that were offered, each with a tag that leads back to it.
+#[derive(Debug)]
+pub struct Leaders<T> {
+    converter: RowConverter,
+    options: Vec<SortOptions>,
+    count: usize,
+    /// By keys and then by arrival, so that ties are distinct.
+    rows: BTreeMap<(OwnedRow, u64), T>,
+    arrivals: u64,
+}
+
+impl<T> Leaders<T> {
+    pub fn new(keys: &[Key], count: usize) -> Result<Leaders<T>> {
+        let fields = keys.iter().map(|key| SortField::new_with_options(arrow_type(&key.column.ty), key.options()));
+        let (converter, options) = (RowConverter::new(fields.collect())?, keys.iter().map(Key::options).collect());
+        Ok(Leaders { converter, options, count, rows: BTreeMap::new(), arrivals: 0 })
+    }
+
+    /// Gives the new cutoff, if these rows have moved it.
+    pub fn offer(&mut self, keys: &[ArrayRef], tag: impl Fn(usize) -> T) -> Result<Option<Cutoff>> {
+        let before = self.arrivals;
+        for (position, row) in self.converter.convert_columns(keys)?.iter().enumerate() {
+            if self.rows.len() == self.count {
+                if self.last().is_none_or(|last| last.row() <= row) {
+                    continue;
+                }
+                self.rows.pop_last();
+            }
+            self.arrivals += 1;
+            self.rows.insert((row.owned(), self.arrivals), tag(position));
+        }
+        let Some(last) = self.last().filter(|_| self.rows.len() == self.count && self.arrivals > before) else {
+            return Ok(None);
+        };
+        let values = self.converter.convert_rows([last.row()])?;
+        let values: Vec<_> = values.iter().map(|value| ScalarValue::try_from_array(value, 0)).try_collect()?;
+        Ok(Some(Cutoff(values.into_iter().zip(self.options.iter().copied()).collect())))
+    }
+
+    /// Takes the tags, in order.
+    pub fn finish(&mut self) -> impl Iterator<Item = T> + use<T> {
+        std::mem::take(&mut self.rows).into_values()
+    }
+
+    fn last(&self) -> Option<&OwnedRow> {
+        self.rows.last_key_value().map(|((row, _), _)| row)
+    }
+}
+
+impl fmt::Display for Cutoff {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "up to ({})", self.0.iter().map(|(value, _)| value).format(", "))
+    }
+}

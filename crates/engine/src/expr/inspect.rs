@@ -1,0 +1,84 @@
+//! What lowering needs to know of an expression before it moves it.
+
+use leeway_plan::ir::{Expr, ExprKind};
+use leeway_values::Value;
+
+/// Functions whose value differs from call to call.
+pub const VOLATILE: &[&str] = &["rand"];
+
+pub fn is_lambda(expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Lambda { .. })
+}
+
+pub fn is_volatile(expr: &Expr) -> bool {
+    matches!(&expr.kind, ExprKind::Call { function, .. } if VOLATILE.contains(&function.as_str()))
+        || expr.children().into_iter().any(is_volatile)
+}
+
+pub fn is_constant(expr: &Expr) -> bool {
+    fn reads_columns(expr: &Expr) -> bool {
+        expr.as_column().is_some() || expr.children().into_iter().any(reads_columns)
+    }
+    !reads_columns(expr) && !is_volatile(expr)
+}
+
+/// Whether some rows may fail where others do not. A constant, such as `1 + 10`, fails on all or none.
+pub fn depends_on_rows_seen(expr: &Expr) -> bool {
+    match expr.blame() {
+        Some(_) => !is_constant(expr),
+        None => expr.children().into_iter().any(depends_on_rows_seen),
+    }
+}
+
+/// The same expression, with null for whatever would fail.
+pub fn silenced(expr: &Expr) -> Expr {
+    let mut silent = expr.clone();
+    rewrite(&mut silent, &mut |part| {
+        if let ExprKind::Cast { blame, .. } | ExprKind::Call { blame, .. } = &mut part.kind {
+            *blame = None;
+        }
+    });
+    silent
+}
+
+/// The terms that must all be true, in order. Those that every branch of an `or` repeats are listed too, since that is
+/// where a join's key may hide.
+pub fn conjuncts(predicate: &Expr) -> Vec<Expr> {
+    match &predicate.kind {
+        ExprKind::And(terms) => terms.iter().flat_map(conjuncts).collect(),
+        ExprKind::Literal(Value::Boolean(true)) => Vec::new(),
+        ExprKind::Or(branches) if branches.iter().all(|branch| matches!(branch.kind, ExprKind::And(_))) => {
+            let terms = branches.first().map(Expr::children).unwrap_or_default().into_iter();
+            let shared = terms.filter(|term| !term.can_fail() && !is_volatile(term));
+            let shared = shared.filter(|term| branches.iter().all(|branch| branch.children().contains(term)));
+            shared.chain([predicate]).cloned().collect()
+        }
+        _ => vec![predicate.clone()],
+    }
+}
+
+/// Changes each part in place, parents first.
+pub fn rewrite(expr: &mut Expr, change: &mut impl FnMut(&mut Expr)) {
+    change(expr);
+    let children: Vec<&mut Expr> = match &mut expr.kind {
+        ExprKind::Column(_) | ExprKind::Literal(_) => Vec::new(),
+        ExprKind::Cast { value, .. }
+        | ExprKind::Not(value)
+        | ExprKind::IsNull(value)
+        | ExprKind::Member { value, .. }
+        | ExprKind::Lambda { body: value, .. } => vec![value],
+        ExprKind::Call { args, .. }
+        | ExprKind::And(args)
+        | ExprKind::Or(args)
+        | ExprKind::Coalesce(args)
+        | ExprKind::Struct(args) => args.iter_mut().collect(),
+        ExprKind::Compare { left, right, .. } => vec![left, right],
+        ExprKind::In { value, list } => list.iter_mut().chain([&mut **value]).collect(),
+        ExprKind::Case { arms, otherwise } => {
+            arms.iter_mut().flat_map(|(test, value)| [test, value]).chain([&mut **otherwise]).collect()
+        }
+    };
+    for child in children {
+        rewrite(child, change);
+    }
+}

@@ -1,0 +1,118 @@
+//! Counts the values that one query gives up.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use arrow::array::{Array, Int64Array};
+use leeway_plan::ir::{Blame, OnFailure};
+use leeway_values::{Type, Warning, WarningKind};
+use parking_lot::Mutex;
+use roaring::RoaringTreemap;
+
+use crate::sources::Sources;
+use crate::{Error, ErrorKind, Result};
+
+/// An example is cut to this many bytes.
+const EXAMPLE_LENGTH: usize = 200;
+
+#[derive(Debug)]
+pub struct Ledger {
+    sources: Arc<Sources>,
+    /// By field and needed type.
+    accounts: Mutex<BTreeMap<(String, &'static str), Account>>,
+}
+
+#[derive(Debug, Default)]
+struct Account {
+    rows: RoaringTreemap,
+    /// Values that no longer have a row, such as a group's sum.
+    rowless: u64,
+    earliest: Option<Example>,
+}
+
+#[derive(Debug)]
+struct Example {
+    row: Option<i64>,
+    value: String,
+    needed: String,
+}
+
+/// The values of one batch that were no `needed`.
+pub struct Misfits<'a> {
+    pub needed: &'a Type,
+    /// Positions in the batch.
+    pub rows: &'a [usize],
+    /// The row id at each position of the batch.
+    pub ids: Option<&'a Int64Array>,
+    pub describe: &'a dyn Fn(usize) -> String,
+}
+
+impl Ledger {
+    pub fn new(sources: Arc<Sources>) -> Ledger {
+        Ledger { sources, accounts: Mutex::default() }
+    }
+
+    pub fn report(&self, blame: &Blame, misfits: Misfits) -> Result<()> {
+        let id = |row: usize| misfits.ids.filter(|ids| ids.is_valid(row)).map(|ids| ids.value(row));
+        let lateness = |id: Option<i64>| id.unwrap_or(i64::MAX);
+        let Some(&first) = misfits.rows.iter().min_by_key(|row| lateness(id(**row))) else { return Ok(()) };
+        let example = || Example {
+            row: id(first),
+            value: (misfits.describe)(first),
+            needed: element(misfits.needed).name().to_owned(),
+        };
+        if blame.on_failure == OnFailure::Fail {
+            let example = example();
+            let (field, needed, shown) = (&blame.field, &example.needed, self.show(&example));
+            let message = format!(
+                "`{field}` has a value that is no {needed}: {shown}. \
+                 SET ppl.query.permissive=true to take such values as null and count them"
+            );
+            return Err(Error::new(ErrorKind::Invalid, message));
+        }
+
+        let needed = element(misfits.needed);
+        let class = if needed.is_number() { Type::Exact.name() } else { needed.name() };
+        let mut accounts = self.accounts.lock();
+        let account = accounts.entry((blame.field.clone(), class)).or_default();
+        for row in misfits.rows {
+            match id(*row) {
+                Some(id) => _ = account.rows.insert(id as u64),
+                None => account.rowless += 1,
+            }
+        }
+        if account.earliest.as_ref().is_none_or(|earliest| lateness(id(first)) < lateness(earliest.row)) {
+            account.earliest = Some(example());
+        }
+        Ok(())
+    }
+
+    pub fn warnings(&self) -> Vec<Warning> {
+        let accounts = self.accounts.lock();
+        let warnings = accounts.iter().filter_map(|((field, _), account)| {
+            let (example, count) = (account.earliest.as_ref()?, account.rows.len() + account.rowless);
+            let (values, were) = if count == 1 { ("value", "was") } else { ("values", "were") };
+            Some(Warning {
+                kind: WarningKind::CastFailed,
+                field: Some(field.clone()),
+                count,
+                message: format!("{count} {values} of `{field}` {were} no {}, and became null", example.needed),
+                example: Some(self.show(example)),
+            })
+        });
+        warnings.collect()
+    }
+
+    fn show(&self, example: &Example) -> String {
+        let (shown, rest) = example.value.split_at(example.value.floor_char_boundary(EXAMPLE_LENGTH));
+        let value = format!("`{shown}{}`", if rest.is_empty() { "" } else { "…" });
+        match example.row.and_then(|row| self.sources.place(row)) {
+            Some(place) => format!("{value} at {place}"),
+            None => value,
+        }
+    }
+}
+
+fn element(ty: &Type) -> &Type {
+    ty.element().map_or(ty, element)
+}

@@ -1,0 +1,184 @@
+use std::sync::Arc;
+
+use datafusion::common::Result;
+use datafusion::physical_expr::aggregate::AggregateFunctionExpr;
+use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode, PhysicalGroupBy};
+use datafusion::physical_plan::union::UnionExec;
+use itertools::Itertools;
+use leeway_plan::ir::{Aggregate, AggregateFunction, Column, Expr, ExprKind, Relation};
+use leeway_values::{Type, Value};
+
+use super::{Chain, Lowering, Node};
+use crate::aggregate::{arguments, bind, over_columns};
+use crate::dynamic::Key;
+use crate::expr::{Layout, column_name};
+use crate::operator::OperatorExec;
+use crate::scan::Shape;
+
+type Functions = Vec<Arc<AggregateFunctionExpr>>;
+
+impl Lowering<'_> {
+    pub(super) fn aggregate(
+        &mut self,
+        input: &Relation,
+        keys: &[(Column, Expr)],
+        aggregates: &[(Column, Aggregate)],
+        mut chain: Chain,
+    ) -> Result<Node> {
+        let mut below = Chain::default();
+        if !keys.is_empty() {
+            below = chain.split_off(|column| keys.iter().any(|(key, _)| key == column));
+            keys.iter().for_each(|(key, value)| below.define(key, value));
+        }
+        let needed = chain.inputs();
+        let aggregates = aggregates.iter().filter(|(column, _)| needed.contains(column));
+        let aggregates = aggregates
+            .map(|(column, aggregate)| (column.clone(), over_columns(aggregate, |value| self.name(value, &mut below))))
+            .collect_vec();
+        if keys.is_empty() && aggregates.is_empty() {
+            return self.values(&[], &[Vec::new()], &chain);
+        }
+        let keys = keys.iter().map(|(key, _)| key.clone()).collect_vec();
+        let read = aggregates.iter().flat_map(|(_, aggregate)| arguments(aggregate)).filter_map(Expr::as_column);
+        below.want(keys.iter().chain(read).cloned());
+        let base = below.absorb(input);
+
+        let node = match sole_distinct_value(&aggregates, &below).filter(|value| !keys.contains(value)) {
+            Some(value) => self.count_distinct(base, below, &keys, value, &aggregates)?,
+            None => self.group(base, below, &keys, &aggregates)?,
+        };
+        node.finish(&chain, self.run)
+    }
+
+    fn group(
+        &mut self,
+        base: &Relation,
+        below: Chain,
+        keys: &[Column],
+        aggregates: &[(Column, Aggregate)],
+    ) -> Result<Node> {
+        match base {
+            Relation::Scan(scan) if self.pushes_down() && !keys.is_empty() => {
+                let shape = Shape::Groups { keys: keys.to_vec(), aggregates: aggregates.to_vec() };
+                let scan = self.scan_operator(scan, &below, shape)?;
+                let functions = scan.grouping.iter().flat_map(|grouping| grouping.functions.clone()).collect();
+                let partials = Node::new(OperatorExec::plan(scan, None), keys.to_vec());
+                self.merge(partials, functions, &Layout::new(below.outputs), aggregates)
+            }
+            Relation::Scan(_) if self.has_dynamic_filters() && only_extremes(aggregates, &below) => {
+                let rows = self.extreme_rows(base, &below, aggregates)?;
+                self.group_rows(rows, keys, aggregates)
+            }
+            _ => {
+                let rows = self.lower(base, below)?;
+                self.group_rows(rows, keys, aggregates)
+            }
+        }
+    }
+
+    /// Groups by the value too, and counts those groups. That can spill, and needs no set for each group.
+    fn count_distinct(
+        &mut self,
+        base: &Relation,
+        mut below: Chain,
+        keys: &[Column],
+        value: Column,
+        aggregates: &[(Column, Aggregate)],
+    ) -> Result<Node> {
+        let count = Aggregate { function: AggregateFunction::Count, value: Expr::from(&value) };
+        let counts = aggregates.iter().map(|(column, _)| (column.clone(), count.clone())).collect_vec();
+        below.outputs = keys.iter().cloned().chain([value]).collect();
+        let pairs = below.outputs.clone();
+        let distinct = self.group(base, below, &pairs, &[])?;
+        self.group_rows(distinct, keys, &counts)
+    }
+
+    /// A minimum or maximum is in the first row by its value, which a scan finds in few of its chunks.
+    fn extreme_rows(&mut self, base: &Relation, below: &Chain, aggregates: &[(Column, Aggregate)]) -> Result<Node> {
+        let mut firsts = Vec::new();
+        for (_, Aggregate { function, value }) in aggregates {
+            let mut chain = below.clone();
+            let column = self.name(value, &mut chain);
+            // The other aggregates' values need not be read for this row.
+            for other in below.outputs.iter().filter(|other| **other != column) {
+                let null = self.name_as(&Expr::new(ExprKind::Literal(Value::Null), Type::Null), &other.ty, &mut chain);
+                chain.outputs.iter_mut().filter(|output| *output == other).for_each(|output| *output = null.clone());
+            }
+            let key = Key { column, descending: *function == AggregateFunction::Max, nulls_first: false };
+            let exact = Chain::of(chain.outputs.clone());
+            firsts.push(self.sorted(base, chain, vec![key], Some(1))?.finish(&exact, self.run)?.plan);
+        }
+        Ok(Node::new(UnionExec::try_new(firsts)?, below.outputs.clone()).single())
+    }
+
+    fn group_rows(&mut self, rows: Node, keys: &[Column], aggregates: &[(Column, Aggregate)]) -> Result<Node> {
+        let functions: Functions =
+            aggregates.iter().map(|each| bind(each, &rows.layout, &self.run.ledger)).try_collect()?;
+        let input = rows.layout.clone();
+        if rows.partitions() == 1 {
+            return stage(AggregateMode::Single, rows, keys, functions, &input, aggregates);
+        }
+        let partials = stage(AggregateMode::Partial, rows, keys, functions.clone(), &input, &[])?;
+        self.merge(partials, functions, &input, aggregates)
+    }
+
+    /// The layout of `partials` has only the keys; the states follow them.
+    fn merge(
+        &self,
+        partials: Node,
+        functions: Functions,
+        input: &Layout,
+        outputs: &[(Column, Aggregate)],
+    ) -> Result<Node> {
+        let keys = partials.layout.columns().to_vec();
+        if keys.is_empty() || partials.partitions() == 1 {
+            return stage(AggregateMode::Final, partials.single(), &keys, functions, input, outputs);
+        }
+        stage(
+            AggregateMode::FinalPartitioned,
+            partials.hashed(&keys, self.run.threads)?,
+            &keys,
+            functions,
+            input,
+            outputs,
+        )
+    }
+}
+
+fn stage(
+    mode: AggregateMode,
+    rows: Node,
+    keys: &[Column],
+    functions: Functions,
+    input: &Layout,
+    outputs: &[(Column, Aggregate)],
+) -> Result<Node> {
+    let by = keys.iter().map(|key| Ok((rows.layout.column(key)?, column_name(key)))).collect::<Result<_>>()?;
+    let (by, filters) = (PhysicalGroupBy::new_single(by), vec![None; functions.len()]);
+    let plan = AggregateExec::try_new(mode, by, functions, filters, rows.plan, input.schema().clone())?;
+    Ok(Node::new(Arc::new(plan), keys.iter().chain(outputs.iter().map(|(column, _)| column)).cloned().collect()))
+}
+
+fn sole_distinct_value(aggregates: &[(Column, Aggregate)], below: &Chain) -> Option<Column> {
+    let values = aggregates.iter().map(|(_, Aggregate { function, value })| {
+        let distinct =
+            matches!(function, AggregateFunction::CountDistinct | AggregateFunction::ApproximateCountDistinct);
+        Some(below.origin(value.as_column().filter(|_| distinct)?))
+    });
+    values.into_iter().all_equal_value().ok()?.cloned()
+}
+
+/// Each takes a pass of its own, so there must be few, and of values that chunks' bounds say something about.
+fn only_extremes(aggregates: &[(Column, Aggregate)], below: &Chain) -> bool {
+    let is_cast = |(_, value): &(&Column, &Expr)| match &value.kind {
+        ExprKind::Cast { value, .. } => value.as_column().is_some(),
+        kind => matches!(kind, ExprKind::Column(_)),
+    };
+    let is_extreme = |(_, aggregate): &(Column, Aggregate)| {
+        matches!(aggregate.function, AggregateFunction::Min | AggregateFunction::Max)
+            && (aggregate.value.ty.is_number() || aggregate.value.ty.is_temporal())
+    };
+    aggregates.len() <= if below.filters.is_empty() { 8 } else { 1 }
+        && aggregates.iter().all(is_extreme)
+        && below.closure(&below.outputs, |_| false).definitions.iter().all(is_cast)
+}

@@ -1,0 +1,123 @@
+//! A plan with the columns that it gives, and the small operators that go on top of one.
+
+use std::sync::Arc;
+
+use datafusion::common::{Result, internal_datafusion_err};
+use datafusion::physical_expr::{LexOrdering, PhysicalSortExpr};
+use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
+use datafusion::physical_plan::filter::FilterExec;
+use datafusion::physical_plan::projection::ProjectionExec;
+use datafusion::physical_plan::repartition::RepartitionExec;
+use datafusion::physical_plan::sorts::sort::SortExec;
+use datafusion::physical_plan::{ExecutionPlanProperties, Partitioning};
+use foldhash::HashSet;
+use itertools::Itertools;
+use leeway_plan::ir::{Column, Expr, ExprKind};
+use leeway_values::Type;
+
+use super::chain::Chain;
+use crate::dynamic::{Key, Publication, Publish};
+use crate::expr::{Compiler, Layout, column_name};
+use crate::operator::{OperatorExec, Plan};
+use crate::run::Run;
+
+#[derive(Clone)]
+pub struct Node {
+    pub plan: Plan,
+    pub layout: Layout,
+}
+
+impl Node {
+    pub fn new(plan: Plan, columns: Vec<Column>) -> Node {
+        Node { layout: Layout::with_schema(columns, plan.schema()), plan }
+    }
+
+    /// For an operator that keeps the columns as they are.
+    pub fn under(self, operator: impl FnOnce(Plan) -> Result<Plan>) -> Result<Node> {
+        Ok(Node { plan: operator(self.plan)?, layout: self.layout })
+    }
+
+    pub fn partitions(&self) -> usize {
+        self.plan.output_partitioning().partition_count()
+    }
+
+    pub fn single(self) -> Node {
+        if self.partitions() == 1 {
+            return self;
+        }
+        Node { plan: Arc::new(CoalescePartitionsExec::new(self.plan)), ..self }
+    }
+
+    /// Brings rows with equal keys to one of `partitions`.
+    pub fn hashed(self, keys: &[Column], partitions: usize) -> Result<Node> {
+        let keys = keys.iter().map(|key| self.layout.column(key)).try_collect()?;
+        self.under(|plan| Ok(Arc::new(RepartitionExec::try_new(plan, Partitioning::Hash(keys, partitions))?)))
+    }
+
+    pub fn ordering(&self, keys: &[Key]) -> Result<LexOrdering> {
+        let keys = keys.iter().map(|key| Ok(PhysicalSortExpr::new(self.layout.column(&key.column)?, key.options())));
+        LexOrdering::new(keys.collect::<Result<Vec<_>>>()?).ok_or_else(|| internal_datafusion_err!("a sort by nothing"))
+    }
+
+    pub fn sort_each_partition(self, keys: &[Key], fetch: Option<usize>) -> Result<Node> {
+        let ordering = self.ordering(keys)?;
+        self.under(|plan| {
+            Ok(Arc::new(SortExec::new(ordering, plan).with_preserve_partitioning(true).with_fetch(fetch)))
+        })
+    }
+
+    pub fn publish(self, publication: Publication, run: &Run) -> Result<Node> {
+        let publish = Arc::new(Publish::new(publication, &self.layout, self.partitions(), run)?);
+        self.under(|plan| Ok(OperatorExec::plan(publish, Some(plan))))
+    }
+
+    /// Applies a chain, and gives exactly its outputs. Subscriptions are only for scans.
+    pub fn finish(mut self, chain: &Chain, run: &Run) -> Result<Node> {
+        let mut filters = &chain.filters[..];
+        while let Some(first) = filters.first() {
+            self = self.extend(chain, first.columns(), run)?;
+            let ready = filters.iter().take_while(|filter| filter.columns().iter().all(|read| self.layout.has(read)));
+            let (together, rest) = filters.split_at(ready.count().max(1));
+            let predicate = Expr::new(ExprKind::And(together.to_vec()), Type::Boolean);
+            let predicate = Compiler::new(&self.layout, &run.ledger).predicate(&predicate)?;
+            self = self.under(|plan| Ok(Arc::new(FilterExec::try_new(predicate, plan)?)))?;
+            filters = rest;
+        }
+        let wanted = chain.outputs.iter().map(|column| match chain.definition(column) {
+            Some(value) if !self.layout.has(column) => (column, value.clone()),
+            _ => (column, Expr::from(column)),
+        });
+        let wanted = wanted.collect_vec();
+        self = self.extend(chain, wanted.iter().flat_map(|(_, value)| value.columns()).collect(), run)?;
+        if self.layout.columns() == chain.outputs {
+            return Ok(self);
+        }
+        self.project(wanted.iter().map(|(column, value)| (*column, Some(value))), run)
+    }
+
+    /// Adds these columns, in as few projections as their definitions allow.
+    fn extend(mut self, chain: &Chain, columns: Vec<&Column>, run: &Run) -> Result<Node> {
+        let mut pending = chain.closure(columns, |column| self.layout.has(column)).definitions;
+        while !pending.is_empty() {
+            let waiting: HashSet<_> = pending.iter().map(|(column, _)| column.id).collect();
+            let ready = pending.extract_if(.., |(_, value)| !value.columns().iter().any(|c| waiting.contains(&c.id)));
+            let ready = ready.map(|(column, value)| (column, Some(value))).collect_vec();
+            self = self.project(self.layout.columns().iter().map(|column| (column, None)).chain(ready), run)?;
+        }
+        Ok(self)
+    }
+
+    /// A column that is already here is not computed again.
+    fn project<'a>(&self, columns: impl Iterator<Item = (&'a Column, Option<&'a Expr>)>, run: &Run) -> Result<Node> {
+        let compiler = Compiler::new(&self.layout, &run.ledger);
+        let compiled = columns.map(|(column, value)| {
+            let value = match value.filter(|_| !self.layout.has(column)) {
+                Some(value) => compiler.compile_as(value, &column.ty)?,
+                None => self.layout.column(column)?,
+            };
+            Ok((column.clone(), (value, column_name(column))))
+        });
+        let (columns, values): (Vec<_>, Vec<_>) = compiled.collect::<Result<_>>()?;
+        Ok(Node::new(Arc::new(ProjectionExec::try_new(values, self.plan.clone())?), columns))
+    }
+}

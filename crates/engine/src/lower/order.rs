@@ -1,0 +1,169 @@
+//! The operators that have an order: limits and windows. A sort is the last resort.
+
+use std::sync::Arc;
+
+use datafusion::common::Result;
+use datafusion::physical_plan::limit::GlobalLimitExec;
+use datafusion::physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
+use itertools::Itertools;
+use leeway_plan::ir::{Column, Expr, Read, Relation, SortKey, WindowFunction};
+use leeway_values::Type;
+
+use super::{Chain, Lowering, Node};
+use crate::aggregate::over_columns;
+use crate::dynamic::{Key, Publication};
+use crate::operator::OperatorExec;
+use crate::scan::Shape;
+use crate::window::{Window, WindowSpec};
+
+/// More first rows than this are found by a whole sort, which can spill.
+const MOST_TOP: usize = 100_000;
+
+impl Lowering<'_> {
+    pub(super) fn keys(&mut self, order: &[SortKey], chain: &mut Chain) -> Vec<Key> {
+        let order = order.iter().filter(|key| key.value.ty != Type::Null);
+        let key = |key: &SortKey| Key {
+            column: self.name(&key.value, chain),
+            descending: key.descending,
+            nulls_first: key.nulls_first,
+        };
+        order.map(key).collect()
+    }
+
+    /// One partition in this order, with the chain's outputs and perhaps more. Only its first `fetch` rows are needed.
+    pub(super) fn sorted(
+        &mut self,
+        relation: &Relation,
+        mut chain: Chain,
+        keys: Vec<Key>,
+        fetch: Option<usize>,
+    ) -> Result<Node> {
+        let base = chain.absorb(relation);
+        let keys = keys.into_iter().map(|key| Key { column: chain.origin(&key.column).clone(), ..key });
+        let keys = keys.unique_by(|key| key.column.id).collect_vec();
+        if let Relation::Scan(scan) = base
+            && self.pushes_down()
+            && keys.first().is_none_or(|key| !key.descending && scan.columns.contains(&(key.column.clone(), Read::Row)))
+        {
+            return self.scan(scan, &chain, Shape::InOrder { limit: fetch });
+        }
+        if keys.is_empty() || is_in_order(base, &chain, &keys) {
+            return Ok(self.lower(base, chain)?.single());
+        }
+
+        let top = fetch.filter(|count| *count <= MOST_TOP);
+        // An aggregate has read all its input before its first row leaves.
+        let may_filter = self.has_dynamic_filters() && !matches!(base, Relation::Aggregate { .. });
+        let publication = top.filter(|_| may_filter).map(|count| {
+            let publication = Publication { filter: self.new_filter(), keys: keys.clone(), count: Some(count) };
+            chain.subscriptions.push(publication.subscription(keys.clone()));
+            publication
+        });
+        if let (Relation::Scan(scan), Some(Publication { filter, count: Some(count), .. })) = (base, &publication) {
+            return self.scan(scan, &chain, Shape::Top { keys, count: *count, filter: *filter });
+        }
+        chain.want(keys.iter().map(|key| key.column.clone()));
+        let mut node = self.lower(base, chain)?;
+        if let Some(publication) = publication {
+            node = node.publish(publication, self.run)?;
+        }
+        node = node.sort_each_partition(&keys, top)?;
+        if node.partitions() == 1 {
+            return Ok(node);
+        }
+        let ordering = node.ordering(&keys)?;
+        node.under(|plan| Ok(Arc::new(SortPreservingMergeExec::new(ordering, plan).with_fetch(fetch))))
+    }
+
+    pub(super) fn limit(
+        &mut self,
+        input: &Relation,
+        order: &[SortKey],
+        offset: u64,
+        count: Option<u64>,
+        chain: &Chain,
+    ) -> Result<Node> {
+        if count == Some(0) {
+            return self.values(&chain.inputs(), &[], chain);
+        }
+        // DataFusion adds them.
+        let bounded = |rows: u64| usize::try_from(rows).unwrap_or(usize::MAX).min(usize::MAX / 4);
+        let (offset, count) = (bounded(offset), count.map(bounded));
+        let mut below = Chain::of(chain.inputs());
+        let keys = self.keys(order, &mut below);
+        let sorted = self.sorted(input, below, keys, count.map(|count| offset + count))?;
+        sorted.under(|plan| Ok(Arc::new(GlobalLimitExec::new(plan, offset, count))))?.finish(chain, self.run)
+    }
+
+    pub(super) fn window(
+        &mut self,
+        input: &Relation,
+        partition: &[Expr],
+        order: &[SortKey],
+        columns: &[(Column, WindowFunction)],
+        mut chain: Chain,
+    ) -> Result<Node> {
+        let needed = chain.inputs();
+        let columns = columns.iter().filter(|(column, _)| needed.contains(column)).collect_vec();
+        let mut below = chain.split_off(|column| partition.iter().any(|key| key.as_column() == Some(column)));
+        below.want(chain.inputs().into_iter().filter(|column| columns.iter().all(|(own, _)| own != column)));
+        let keys = self.keys(order, &mut below);
+        if columns.is_empty() {
+            let rows =
+                if partition.is_empty() { self.sorted(input, below, keys, None) } else { self.lower(input, below) };
+            return rows?.finish(&chain, self.run);
+        }
+
+        let mut read = Vec::new();
+        let mut name = |value: &Expr| {
+            let column = self.name(value, &mut below);
+            read.push(column.clone());
+            column
+        };
+        let partition = partition.iter().filter(|key| key.ty != Type::Null).map(&mut name).collect_vec();
+        let columns = columns.into_iter().map(|(column, function)| {
+            let function = match function {
+                WindowFunction::RowNumber => WindowFunction::RowNumber,
+                WindowFunction::Shift(value, offset) => WindowFunction::Shift(Expr::from(&name(value)), *offset),
+                WindowFunction::Aggregate(aggregate, frame) => {
+                    WindowFunction::Aggregate(over_columns(aggregate, &mut name), *frame)
+                }
+            };
+            (column.clone(), function)
+        });
+        let spec = WindowSpec { columns: columns.collect(), partition, order: keys };
+        below.want(read.into_iter().chain(spec.order.iter().map(|key| key.column.clone())));
+
+        let rows = if spec.partition.is_empty() {
+            self.sorted(input, below, spec.order.clone(), None)?
+        } else {
+            let keys = spec.partition.iter().cloned().map(Key::ascending).chain(spec.order.clone()).collect_vec();
+            let rows = self.lower(input, below)?;
+            let rows = if rows.partitions() == 1 { rows } else { rows.hashed(&spec.partition, self.run.threads)? };
+            rows.sort_each_partition(&keys, None)?
+        };
+        let window = Arc::new(Window::new(spec, rows.layout, self.run.ledger.clone()));
+        let columns = window.output.columns().to_vec();
+        Node::new(OperatorExec::plan(window, Some(rows.plan)), columns).finish(&chain, self.run)
+    }
+}
+
+/// Whether an operator's one partition already comes in this order.
+fn is_in_order(base: &Relation, chain: &Chain, keys: &[Key]) -> bool {
+    let starts = |order: &[SortKey]| {
+        let same = |(key, own): (&Key, &SortKey)| {
+            let value = own.value.as_column() == Some(&key.column) || chain.definition(&key.column) == Some(&own.value);
+            value && (key.descending, key.nulls_first) == (own.descending, own.nulls_first)
+        };
+        keys.len() <= order.len() && keys.iter().zip(order).all(same)
+    };
+    match base {
+        Relation::Limit { order, .. } => starts(order),
+        Relation::Window { partition, order, columns, .. } if partition.is_empty() => {
+            starts(order)
+                || !keys[0].descending && columns.contains(&(keys[0].column.clone(), WindowFunction::RowNumber))
+        }
+        Relation::Aggregate { keys, .. } => keys.is_empty(),
+        _ => false,
+    }
+}

@@ -1,0 +1,105 @@
+//! Values, unions and unnesting.
+
+use std::sync::Arc;
+
+use arrow::compute::concat;
+use datafusion::common::{NullHandling, Result, UnnestOptions};
+use datafusion::datasource::memory::MemorySourceConfig;
+use datafusion::physical_plan::union::UnionExec;
+use datafusion::physical_plan::unnest::{ListUnnest, UnnestExec};
+use itertools::Itertools;
+use leeway_plan::ir::{Column, Expr, ExprKind, Relation};
+use leeway_values::{Type, Value};
+
+use super::{Chain, Lowering, Node};
+use crate::expr::{Compiler, Layout, batch, evaluate, one_row};
+
+impl Lowering<'_> {
+    pub(super) fn values(&mut self, columns: &[Column], rows: &[Vec<Expr>], chain: &Chain) -> Result<Node> {
+        let (needed, nothing) = (Layout::new(chain.inputs()), Layout::new(Vec::new()));
+        let (compiler, one_row) = (Compiler::new(&nothing, &self.run.ledger), one_row()?);
+        let (positions, columns): (Vec<_>, Vec<_>) =
+            columns.iter().cloned().enumerate().filter(|(_, column)| needed.has(column)).unzip();
+        let layout = Layout::new(columns);
+        let mut batches = Vec::new();
+        if !rows.is_empty() {
+            let arrays = positions.into_iter().zip(layout.columns()).map(|(position, column)| {
+                let cell = |row: &Vec<Expr>| evaluate(&compiler.compile_as(&row[position], &column.ty)?, &one_row);
+                let cells: Vec<_> = rows.iter().map(cell).try_collect()?;
+                Ok(concat(&cells.iter().map(AsRef::as_ref).collect_vec())?)
+            });
+            batches.push(batch(layout.schema().clone(), arrays.collect::<Result<_>>()?, rows.len())?);
+        }
+        let plan = MemorySourceConfig::try_new_exec(&[batches], layout.schema().clone(), None)?;
+        Node { plan, layout }.finish(chain, self.run)
+    }
+
+    /// Each input runs the whole chain.
+    pub(super) fn union(
+        &mut self,
+        columns: &[Column],
+        inputs: &[(Relation, Vec<Expr>)],
+        chain: &Chain,
+    ) -> Result<Node> {
+        if inputs.is_empty() {
+            return self.values(columns, &[], chain);
+        }
+        let plans = inputs.iter().map(|(input, values)| {
+            let mut chain = chain.clone();
+            columns.iter().zip(values).for_each(|(column, value)| chain.define(column, value));
+            Ok(self.lower(input, chain)?.plan)
+        });
+        Ok(Node::new(UnionExec::try_new(plans.collect::<Result<_>>()?)?, chain.outputs.clone()))
+    }
+
+    pub(super) fn unnest(
+        &mut self,
+        input: &Relation,
+        arrays: &[(Column, Expr)],
+        position: Option<&Column>,
+        keep_empty: bool,
+        mut chain: Chain,
+    ) -> Result<Node> {
+        let passes = |column: &Column| Some(column) != position && arrays.iter().all(|(own, _)| own != column);
+        let mut below = chain.split_off(passes);
+        let needed = chain.inputs();
+        // Each array, and the column of its elements.
+        let mut lists = arrays
+            .iter()
+            .map(|(element, array)| {
+                (self.name_as(array, &Type::array(element.ty.clone()), &mut below), element.clone())
+            })
+            .collect_vec();
+        if let Some(position) = position.filter(|position| needed.contains(position)) {
+            // The longest array has a position for every row.
+            let mut arms = Vec::new();
+            for (list, element) in lists.clone() {
+                let (indices, index) = (self.indices(&list, &element), self.temporary(Type::BigInt));
+                lists.push((self.name(&indices, &mut below), index.clone()));
+                let absent = Expr::new(ExprKind::IsNull(Box::new(Expr::from(&index))), Type::Boolean);
+                arms.push((Expr::new(ExprKind::Not(Box::new(absent)), Type::Boolean), Expr::from(&index)));
+            }
+            let last = arms.pop().map_or(Expr::new(ExprKind::Literal(Value::Null), Type::BigInt), |(_, index)| index);
+            chain.define(position, &Expr::new(ExprKind::Case { arms, otherwise: Box::new(last) }, Type::BigInt));
+        }
+        let passed = needed.into_iter().filter(passes).collect_vec();
+        below.want(passed.iter().chain(lists.iter().map(|(list, _)| list)).cloned());
+
+        let unnested =
+            (passed.len()..below.outputs.len()).map(|index| ListUnnest { index_in_input_schema: index, depth: 1 });
+        let layout = Layout::new(passed.into_iter().chain(lists.into_iter().map(|(_, element)| element)).collect());
+        let nulls = if keep_empty { NullHandling::PreserveAndExpandEmpty } else { NullHandling::Drop };
+        let (input, options) = (self.lower(input, below)?.plan, UnnestOptions::new().with_null_handling(nulls));
+        let plan = Arc::new(UnnestExec::new(input, unnested.collect(), Vec::new(), layout.schema().clone(), options)?);
+        Node { plan, layout }.finish(&chain, self.run)
+    }
+
+    /// `transform(list, (element, index) -> index)`
+    fn indices(&mut self, list: &Column, element: &Column) -> Expr {
+        let parameters = vec![self.temporary(element.ty.clone()), self.temporary(Type::BigInt)];
+        let lambda =
+            Expr::new(ExprKind::Lambda { body: Box::new(Expr::from(&parameters[1])), parameters }, Type::BigInt);
+        let call = ExprKind::Call { function: "transform".to_owned(), args: vec![list.into(), lambda], blame: None };
+        Expr::new(call, Type::array(Type::BigInt))
+    }
+}

@@ -1,0 +1,149 @@
+//! From a statement's text to its IR: parse, survey the sources, analyze.
+
+use std::sync::Arc;
+
+use leeway_plan::{Context, Reports, Settings, Source, analyze, demands, ir};
+use leeway_storage::Index;
+use leeway_syntax::ast::{CommandKind, ExplainMode, Query, Statement};
+use leeway_syntax::{Diagnostic, DiagnosticKind, Name};
+use leeway_values::{Demand, Drift, IndexSchema, Value, Warning};
+
+use crate::sources::Sources;
+use crate::{Engine, Error, ErrorKind, Prepared, Result, Session};
+
+pub enum Action {
+    /// Names and values for the session.
+    Set(Vec<(String, String)>),
+    Query(Box<Analyzed>),
+}
+
+pub struct Analyzed {
+    /// Its warnings include the survey's.
+    pub plan: ir::Plan,
+    pub sources: Arc<Sources>,
+    pub settings: Settings,
+    pub explain: Option<ExplainMode>,
+    /// It lists the last query's warnings, so it must not replace them.
+    pub shows_warnings: bool,
+}
+
+#[derive(Default)]
+struct Surveyed {
+    schemas: Vec<Vec<IndexSchema>>,
+    sources: Sources,
+    drift: Vec<Drift>,
+    warnings: Vec<Warning>,
+}
+
+struct Preparation<'a> {
+    engine: &'a Engine,
+    session: &'a Session,
+    text: &'a str,
+    settings: Settings,
+    parameters: &'a [Value],
+}
+
+pub async fn prepare(engine: &Engine, text: &str, session: &Session, parameters: &[Value]) -> Result<Prepared> {
+    let script = leeway_syntax::parse(text).map_err(|mistake| Error::in_query(&mistake, text))?;
+    let mut settings = session.settings();
+    for setting in &script.settings {
+        let outcome = settings.set(&setting.name.text, &setting.value);
+        outcome.map_err(|message| Error::in_query(&Diagnostic::invalid(setting.span, message), text))?;
+    }
+    let action = match &script.statement {
+        None => Action::Set(script.settings.into_iter().map(|setting| (setting.name.text, setting.value)).collect()),
+        Some(statement) => {
+            let preparation = Preparation { engine, session, text, settings, parameters };
+            Action::Query(Box::new(preparation.analyze(statement).await?))
+        }
+    };
+    Ok(Prepared::new(engine.clone(), session.clone(), action))
+}
+
+impl Preparation<'_> {
+    async fn analyze(self, statement: &Statement) -> Result<Analyzed> {
+        let query = statement.query();
+        let mut wanted = demands(query);
+        let mut surveyed = self.survey(&wanted).await?;
+        let mut outcome = self.plan(query, &surveyed);
+        // Only the names in the query were typed, so the name that was meant is not known yet.
+        if outcome.as_ref().is_err_and(|mistake| mistake.kind == DiagnosticKind::NotFound && mistake.help.is_none())
+            && wanted.iter().any(|source| !source.demand.all)
+        {
+            wanted.iter_mut().for_each(|source| source.demand = Demand { all: true, ..source.demand.clone() });
+            if let Ok(whole) = self.survey(&wanted).await {
+                (outcome, surveyed) = (self.plan(query, &whole), whole);
+            }
+        }
+        let mut plan = outcome.map_err(|mistake| Error::in_query(&mistake, self.text))?;
+        plan.warnings.append(&mut surveyed.warnings);
+        Ok(Analyzed {
+            plan,
+            sources: Arc::new(surveyed.sources),
+            settings: self.settings,
+            explain: if let Statement::Explain { mode, .. } = statement { Some(*mode) } else { None },
+            shows_warnings: query.commands.first().is_some_and(|command| command.kind == CommandKind::ShowWarnings),
+        })
+    }
+
+    fn plan(&self, query: &Query, surveyed: &Surveyed) -> Result<ir::Plan, Diagnostic> {
+        let context = Context {
+            sources: &surveyed.schemas,
+            settings: &self.settings,
+            now: chrono::Utc::now().timestamp_micros(),
+            parameters: self.parameters,
+            reports: Reports { warnings: &self.session.warnings(), drift: &surveyed.drift, tables: &[] },
+        };
+        analyze(query, &context)
+    }
+
+    async fn survey(&self, wanted: &[Source]) -> Result<Surveyed> {
+        let (store, mut surveyed) = (&self.engine.store, Surveyed::default());
+        for source in wanted {
+            let indices = self.resolve(&source.patterns).await?;
+            if source.drift {
+                surveyed.drift.extend(store.drift(&indices).await?.into_iter().map(|d| Drift {
+                    field: d.field,
+                    ty: d.ty,
+                    count: d.count,
+                    first_file: d.first_file,
+                }));
+            }
+            let survey = store.survey(&indices, &source.demand, self.settings.permissive).await?;
+            surveyed.sources.push(&survey.indices);
+            surveyed.schemas.push(survey.indices.into_iter().map(|index| index.schema).collect());
+            for warning in survey.warnings {
+                // An index that is named twice has its bad records once.
+                if !surveyed.warnings.contains(&warning) {
+                    surveyed.warnings.push(warning);
+                }
+            }
+        }
+        Ok(surveyed)
+    }
+
+    async fn resolve(&self, patterns: &[Name]) -> Result<Vec<Index>> {
+        let mut names = patterns.iter().flat_map(|pattern| pattern.text.split(',')).map(str::trim);
+        if let Some(name) = names.find(|name| !name.contains('*') && !self.session.may_read(name)) {
+            return Err(Error::new(ErrorKind::Denied, format!("you may not read the index `{name}`")));
+        }
+        let texts: Vec<_> = patterns.iter().map(|pattern| pattern.text.as_str()).collect();
+        let (name, known) = match self.engine.store.resolve(&texts).await {
+            Ok(mut indices) => {
+                let matched = indices.len();
+                indices.retain(|index| self.session.may_read(index.name()));
+                if matched == 0 || !indices.is_empty() {
+                    return Ok(indices);
+                }
+                (texts.join(","), Vec::new())
+            }
+            Err(leeway_storage::Error::NoIndex { name, known }) => (name, known),
+            Err(other) => return Err(other.into()),
+        };
+        let pattern = patterns.iter().find(|pattern| pattern.text.contains(&name)).or(patterns.first());
+        let span = pattern.map(|pattern| pattern.span).unwrap_or_default();
+        let readable = known.iter().map(String::as_str).filter(|index| self.session.may_read(index));
+        let mistake = Diagnostic::not_found(span, format!("no such index: `{name}`")).suggest(&name, readable);
+        Err(Error::in_query(&mistake, self.text))
+    }
+}

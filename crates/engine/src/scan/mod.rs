@@ -1,0 +1,235 @@
+//! Our leaf operator. It reads chunks, and runs the filters and computed columns that sit directly over them.
+//!
+//! A [`ScanSpec`] is compiled to a `Program`. For each chunk, pruning judges the filters by the chunk's bounds; then
+//! `Rows` applies those that remain, reading each column only when it is first needed and only for the rows left. The
+//! [`Shape`] says what becomes of those rows.
+
+mod groups;
+mod measure;
+mod ordered;
+mod program;
+mod prune;
+mod rows;
+mod top;
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use arrow::datatypes::SchemaRef;
+use datafusion::common::Result;
+use datafusion::execution::TaskContext;
+use datafusion::physical_plan::metrics::{Count, ExecutionPlanMetricsSet, MetricBuilder};
+use foldhash::HashSet;
+use futures::{StreamExt, TryStreamExt, stream};
+use itertools::Itertools;
+use leeway_plan::ir::{self, Aggregate, Column, Expr, Read};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+
+use self::groups::Grouping;
+use self::program::Program;
+use self::rows::Rows;
+use crate::Progress;
+use crate::dynamic::{Key, Subscription, best, compare};
+use crate::expr::{Layout, column_name};
+use crate::operator::{Batches, Operator};
+use crate::run::Run;
+use crate::sources::Part;
+
+/// All that a scan does, but for which chunks it reads.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ScanSpec {
+    pub scan: ir::Scan,
+    /// Each reads only the scan's columns and earlier definitions.
+    pub definitions: Vec<(Column, Expr)>,
+    pub filters: Vec<Expr>,
+    pub subscriptions: Vec<Subscription>,
+    pub outputs: Vec<Column>,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Shape {
+    /// In any order. The partitions take chunks from one queue.
+    Rows,
+    /// One stream in source order.
+    InOrder { limit: Option<usize> },
+    /// One stream of the first rows by these keys. It publishes their cutoff as `filter`.
+    Top { keys: Vec<Key>, count: usize, filter: u32 },
+    /// The keys and partial states of groups, some of them more than once. The aggregates read the outputs.
+    Groups { keys: Vec<Column>, aggregates: Vec<(Column, Aggregate)> },
+}
+
+#[derive(Debug)]
+pub struct Scan {
+    spec: ScanSpec,
+    parts: Vec<Part>,
+    threads: usize,
+    program: Program,
+    outputs: Layout,
+    pub grouping: Option<Grouping>,
+    /// The queue of the current pass, and the partitions that have joined it.
+    pass: Mutex<(Arc<Queue>, HashSet<usize>)>,
+    metrics: ExecutionPlanMetricsSet,
+    tally: Tally,
+}
+
+#[derive(Debug)]
+struct Tally {
+    chunks_read: Count,
+    chunks_skipped: Count,
+    rows_read: Count,
+    rows_skipped: Count,
+    /// From files: cached columns count for nothing.
+    bytes_read: Count,
+    bytes_skipped: Count,
+}
+
+/// How many of the scan's parts have been taken.
+#[derive(Debug, Default)]
+struct Queue(AtomicUsize);
+
+impl Scan {
+    pub fn new(spec: ScanSpec, mut parts: Vec<Part>, run: &Run) -> Result<Scan> {
+        let program = Program::new(&spec, run)?;
+        let ranked = program.dynamic.iter().zip(&spec.subscriptions).find(|(_, subscription)| subscription.ranked);
+        if let Some((dynamic, subscription)) = ranked
+            && !matches!(spec.shape, Shape::InOrder { .. })
+            && let Some(measure) = program.measure(dynamic.keys[0])
+        {
+            let options = subscription.keys[0].options();
+            let promise = |part: Part| (measure.range(&part).map(|range| best(&range, options)), part);
+            let mut promising = parts.into_iter().map(promise).collect_vec();
+            // Chunks with no bounds must be read whatever the cutoff, and are cheaper to sift once it is tight.
+            promising.sort_by(|(left, _), (right, _)| match left.as_ref().zip(right.as_ref()) {
+                Some((left, right)) => compare(left, right, options),
+                None => left.is_none().cmp(&right.is_none()),
+            });
+            parts = promising.into_iter().map(|(_, part)| part).collect();
+        }
+        let outputs = Layout::new(spec.outputs.clone());
+        let grouping = match &spec.shape {
+            Shape::Groups { keys, aggregates } => Some(Grouping::new(keys, aggregates, &outputs, &run.ledger)?),
+            _ => None,
+        };
+        let metrics = ExecutionPlanMetricsSet::new();
+        let counter = |name: &'static str| MetricBuilder::new(&metrics).global_counter(name);
+        let tally = Tally {
+            chunks_read: counter("chunks_read"),
+            chunks_skipped: counter("chunks_skipped"),
+            rows_read: counter("rows_read"),
+            rows_skipped: counter("rows_skipped"),
+            bytes_read: counter("bytes_read"),
+            bytes_skipped: counter("bytes_skipped"),
+        };
+        let threads = run.threads.min(parts.len()).max(1);
+        Ok(Scan { spec, parts, threads, program, outputs, grouping, pass: Mutex::default(), metrics, tally })
+    }
+
+    pub fn add_progress(&self, progress: &mut Progress) {
+        progress.chunks += self.parts.len() as u64;
+        progress.chunks_read += self.tally.chunks_read.value() as u64;
+        progress.chunks_skipped += self.tally.chunks_skipped.value() as u64;
+        progress.rows_read += self.tally.rows_read.value() as u64;
+        progress.bytes_read += self.tally.bytes_read.value() as u64;
+    }
+
+    /// Each file, with the paths that are not cleanly typed in it and so are cast value by value, and never pruned.
+    pub fn drifted_paths(&self) -> Vec<(&str, Vec<&str>)> {
+        let files = self.parts.iter().into_group_map_by(|part| part.chunk.file());
+        let files = files.into_iter().map(|(file, parts)| {
+            let drifted = parts.into_iter().flat_map(|part| {
+                let paths = self.spec.scan.columns.iter().filter_map(|(_, read)| match read {
+                    Read::Value(paths) => paths.get(part.index)?.as_deref(),
+                    _ => None,
+                });
+                paths.filter(|path| part.chunk.bounds(path).is_none())
+            });
+            (file, drifted.unique().collect())
+        });
+        files.sorted().collect()
+    }
+
+    pub fn indices(&self) -> &[String] {
+        &self.spec.scan.indices
+    }
+
+    /// A partition that runs again, as a join's input may after it spills, starts another pass.
+    fn queue(&self, partition: usize) -> Arc<Queue> {
+        let mut pass = self.pass.lock();
+        if !pass.1.insert(partition) {
+            *pass = (Arc::default(), HashSet::from_iter([partition]));
+        }
+        pass.0.clone()
+    }
+
+    /// The rows that pass the filters, in the next chunk that has any.
+    async fn next(self: &Arc<Self>, queue: &Queue) -> Result<Option<Rows>> {
+        while let Some(part) = self.parts.get(queue.0.fetch_add(1, Ordering::Relaxed)) {
+            if let Some(rows) = Rows::select(self, part).await? {
+                return Ok(Some(rows));
+            }
+        }
+        Ok(None)
+    }
+
+    fn selections(self: Arc<Self>, partition: usize) -> impl futures::Stream<Item = Result<Rows>> {
+        let queue = self.queue(partition);
+        stream::try_unfold((self, queue), async |(scan, queue): (Arc<Scan>, Arc<Queue>)| {
+            Ok(scan.next(&queue).await?.map(|rows| (rows, (scan, queue))))
+        })
+    }
+}
+
+impl Operator for Scan {
+    const NAME: &'static str = "Scan";
+
+    fn schema(&self) -> SchemaRef {
+        self.grouping.as_ref().map_or(self.outputs.schema(), Grouping::schema).clone()
+    }
+
+    fn partitions(&self) -> usize {
+        match self.spec.shape {
+            Shape::Rows | Shape::Groups { .. } => self.threads,
+            Shape::InOrder { .. } | Shape::Top { .. } => 1,
+        }
+    }
+
+    fn metrics(&self) -> ExecutionPlanMetricsSet {
+        self.metrics.clone()
+    }
+
+    fn run(self: Arc<Self>, partition: usize, _: Batches, context: &TaskContext) -> Result<Batches> {
+        if let Some(grouping) = self.grouping.clone() {
+            return grouping.run(self.selections(partition).boxed(), context);
+        }
+        Ok(match &self.spec.shape {
+            Shape::InOrder { limit } => ordered::run(self.clone(), limit.unwrap_or(usize::MAX)),
+            Shape::Top { keys, count, filter } => top::run(self.clone(), keys, *count, *filter)?,
+            Shape::Rows | Shape::Groups { .. } => self.selections(partition).and_then(Rows::finish).boxed(),
+        })
+    }
+}
+
+impl fmt::Display for Scan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ScanSpec { scan, outputs, shape, subscriptions, .. } = &self.spec;
+        write!(f, "{}, chunks={}", scan.indices.join(","), self.parts.len())?;
+        write!(f, ", outputs=[{}]", outputs.iter().map(column_name).format(", "))?;
+        if !self.program.filters.is_empty() {
+            write!(f, ", filters=[{}]", self.program.filters.iter().map(|filter| &filter.shown).format(", "))?;
+        }
+        match shape {
+            Shape::Rows => {}
+            Shape::InOrder { limit: None } => write!(f, ", in source order")?,
+            Shape::InOrder { limit: Some(limit) } => write!(f, ", first {limit} in source order")?,
+            Shape::Top { keys, count, .. } => write!(f, ", top {count} by [{}]", keys.iter().format(", "))?,
+            Shape::Groups { keys, .. } => write!(f, ", grouped by [{}]", keys.iter().map(column_name).format(", "))?,
+        }
+        for (Subscription { filter, keys, .. }, dynamic) in subscriptions.iter().zip(&self.program.dynamic) {
+            write!(f, ", dynamic filter {filter} on [{}] ({})", keys.iter().format(", "), dynamic.filter)?;
+        }
+        Ok(())
+    }
+}

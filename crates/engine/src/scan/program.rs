@@ -1,0 +1,236 @@
+//! A scan's columns and filters, compiled. Each value has a slot, and reads only slots before its own.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
+use datafusion::common::{Result, internal_datafusion_err};
+use foldhash::HashMap;
+use itertools::Itertools;
+use leeway_plan::ir::{CastRule, Column, Expr, ExprKind, Read};
+use leeway_storage::Form;
+use leeway_values::{Type, Value};
+
+use super::ScanSpec;
+use super::measure::Measure;
+use super::prune::Test;
+use crate::dynamic::DynamicFilter;
+use crate::expr::{Compiler, Layout, Physical, constant, inspect};
+use crate::run::Run;
+use crate::sources::Part;
+
+#[derive(Debug, Default)]
+pub struct Program {
+    pub slots: Vec<Slot>,
+    pub filters: Vec<Filter>,
+    /// One for each of the spec's subscriptions.
+    pub dynamic: Vec<Dynamic>,
+    pub outputs: Vec<usize>,
+}
+
+#[derive(Debug)]
+pub struct Slot {
+    pub source: Source,
+    measure: Option<Arc<Measure>>,
+    /// All the rows of a chunk have one value.
+    pub uniform: bool,
+}
+
+#[derive(Debug)]
+pub enum Source {
+    Stored(Stored),
+    Row,
+    Index,
+    File,
+    Computed { inputs: Vec<usize>, value: Physical },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Stored {
+    /// For each of the scan's indices.
+    paths: Arc<[Option<String>]>,
+    form: Form,
+    /// Numbers count by value, however they were written.
+    ranked: bool,
+}
+
+#[derive(Debug)]
+pub struct Filter {
+    pub slot: usize,
+    pub test: Test,
+    pub shown: String,
+}
+
+#[derive(Debug)]
+pub struct Dynamic {
+    pub id: u32,
+    pub filter: Arc<DynamicFilter>,
+    pub keys: Vec<usize>,
+    /// How many chunks it has been tried on without dropping enough rows to pay.
+    pub misses: AtomicUsize,
+}
+
+impl Stored {
+    pub fn path(&self, part: &Part) -> Option<&str> {
+        self.paths.get(part.index)?.as_deref()
+    }
+
+    pub fn request(&self, part: &Part) -> Option<(String, Form)> {
+        let path = self.path(part)?;
+        let doubles = || matches!(part.chunk.bounds(path).and_then(|bounds| bounds.range), Some((Value::Double(_), _)));
+        Some((path.to_owned(), if self.ranked && doubles() { Form::Native } else { self.form }))
+    }
+}
+
+impl Program {
+    pub fn new(spec: &ScanSpec, run: &Run) -> Result<Program> {
+        let mut builder = Builder {
+            run,
+            program: Program::default(),
+            slots: HashMap::default(),
+            untyped: HashMap::default(),
+            stored: HashMap::default(),
+        };
+        for (column, read) in &spec.scan.columns {
+            let slot = builder.read(column, read, spec.scan.indices.len())?;
+            builder.slots.insert(column.id, slot);
+        }
+        for (column, value) in &spec.definitions {
+            let value = builder.skip_any(value.clone());
+            let slot = builder.compute(&value, &column.ty)?;
+            builder.slots.insert(column.id, slot);
+        }
+        for predicate in &spec.filters {
+            let predicate = builder.skip_any(predicate.clone());
+            let slot = builder.compute(&predicate, &Type::Boolean)?;
+            let shown = match &builder.program.slots[slot].source {
+                Source::Computed { value, .. } => value.to_string(),
+                other => format!("{other:?}"),
+            };
+            let test = Test::new(&predicate, &|operand| builder.measure(operand));
+            builder.program.filters.push(Filter { slot, test, shown });
+        }
+        for subscription in &spec.subscriptions {
+            let keys = subscription.keys.iter().map(|key| builder.slot(&key.column)).try_collect()?;
+            let (id, misses) = (subscription.filter, AtomicUsize::new(0));
+            builder.program.dynamic.push(Dynamic { id, filter: run.filter(id), keys, misses });
+        }
+        builder.program.outputs = spec.outputs.iter().map(|column| builder.slot(column)).try_collect()?;
+        Ok(builder.program)
+    }
+
+    pub fn measure(&self, slot: usize) -> Option<&Measure> {
+        self.slots[slot].measure.as_deref()
+    }
+}
+
+struct Builder<'a> {
+    run: &'a Run,
+    program: Program,
+    /// By column id.
+    slots: HashMap<u32, usize>,
+    /// The paths of the slots that hold a stored field as `any`.
+    untyped: HashMap<usize, Arc<[Option<String>]>>,
+    stored: HashMap<Stored, usize>,
+}
+
+impl Builder<'_> {
+    fn slot(&self, column: &Column) -> Result<usize> {
+        self.slots.get(&column.id).copied().ok_or_else(|| internal_datafusion_err!("a scan lacks {column:?}"))
+    }
+
+    fn push(&mut self, source: Source, measure: Option<Arc<Measure>>, uniform: bool) -> usize {
+        self.program.slots.push(Slot { source, measure, uniform });
+        self.program.slots.len() - 1
+    }
+
+    fn read(&mut self, column: &Column, read: &Read, indices: usize) -> Result<usize> {
+        let (path, form) = match read {
+            Read::Row => return Ok(self.push(Source::Row, Some(Arc::new(Measure::Row)), false)),
+            Read::Index => return Ok(self.push(Source::Index, Some(Arc::new(Measure::Index)), true)),
+            Read::File => return Ok(self.push(Source::File, Some(Arc::new(Measure::File)), true)),
+            Read::Value(paths) => return self.value(paths[..].into(), &column.ty),
+            Read::HasObject(path) => (path.clone(), Form::HasObject),
+            Read::Object(path) => (path.clone(), Form::Object),
+            Read::Source => (String::new(), Form::Source),
+        };
+        let stored = Stored { paths: vec![Some(path); indices].into(), form, ranked: false };
+        Ok(self.push(Source::Stored(stored), None, false))
+    }
+
+    fn value(&mut self, paths: Arc<[Option<String>]>, ty: &Type) -> Result<usize> {
+        // The values are known to fit, so their width needs no check.
+        let wide = if ty.is_whole() { &Type::BigInt } else { ty };
+        let value = Box::new(self.raw(paths.clone(), wide, &CastRule::Keep));
+        let slot =
+            self.compute(&Expr::new(ExprKind::Cast { value, rule: CastRule::Keep, blame: None }, wide.clone()), wide)?;
+        if *ty == Type::Any {
+            self.untyped.insert(slot, paths);
+        }
+        Ok(slot)
+    }
+
+    /// A made-up column for what storage hands over, in the cheapest form that a cast to `needed` can take.
+    fn raw(&mut self, paths: Arc<[Option<String>]>, needed: &Type, rule: &CastRule) -> Expr {
+        let form = if needs_text(needed, rule) { Form::Verbatim } else { Form::Native };
+        let stored = Stored { paths, form, ranked: *needed == Type::Rank };
+        let slot = match self.stored.get(&stored) {
+            Some(slot) => *slot,
+            None => self.push(Source::Stored(stored.clone()), Some(Arc::new(Measure::Stored(stored.clone()))), false),
+        };
+        self.stored.insert(stored, slot);
+        let column = Column { id: u32::MAX - slot as u32, ty: Type::Any };
+        self.slots.insert(column.id, slot);
+        Expr::from(&column)
+    }
+
+    /// Gives each cast of a stored `any` the chunk's own array, so that a clean chunk passes through untouched.
+    fn skip_any(&mut self, mut expr: Expr) -> Expr {
+        inspect::rewrite(&mut expr, &mut |part| {
+            if let ExprKind::Cast { value, rule, .. } = &mut part.kind
+                && let Some(paths) = value.as_column().and_then(|column| self.untyped.get(self.slots.get(&column.id)?))
+            {
+                **value = self.raw(paths.clone(), &part.ty, rule);
+            }
+        });
+        expr
+    }
+
+    fn compute(&mut self, expr: &Expr, ty: &Type) -> Result<usize> {
+        if let Some(column) = expr.as_column().filter(|column| column.ty == *ty) {
+            return self.slot(column);
+        }
+        let layout = Layout::new(expr.columns().into_iter().unique_by(|column| column.id).cloned().collect());
+        let inputs: Vec<_> = layout.columns().iter().map(|column| self.slot(column)).try_collect()?;
+        let value = Compiler::new(&layout, &self.run.ledger).compile_as(expr, ty)?;
+        if let Some(folded) = constant(&value) {
+            let measure = Arc::new(Measure::Constant(folded.clone()));
+            return Ok(self.push(Source::Computed { inputs: Vec::new(), value }, Some(measure), true));
+        }
+        let uniform = inputs.iter().all(|input| self.program.slots[*input].uniform);
+        let uniform = uniform && !inspect::is_volatile(expr) && !expr.can_fail();
+        let measure = self.measure(expr).filter(|_| expr.ty == *ty);
+        Ok(self.push(Source::Computed { inputs, value }, measure, uniform))
+    }
+
+    fn measure(&self, expr: &Expr) -> Option<Arc<Measure>> {
+        if inspect::is_constant(expr) {
+            let layout = Layout::new(expr.columns().into_iter().cloned().collect());
+            let folded = Compiler::new(&layout, &self.run.ledger).compile(expr).ok()?;
+            return Some(Arc::new(Measure::Constant(constant(&folded)?.clone())));
+        }
+        match &expr.kind {
+            ExprKind::Column(column) => self.program.slots[self.slot(column).ok()?].measure.clone(),
+            ExprKind::Cast { value, rule, .. } => Some(Measure::cast(self.measure(value)?, &value.ty, &expr.ty, rule)),
+            _ => None,
+        }
+    }
+}
+
+/// Whether a cast may give another result for a number or a time as it was written than for its value.
+pub fn needs_text(needed: &Type, rule: &CastRule) -> bool {
+    match needed {
+        Type::String | Type::Any | Type::Rank | Type::Map | Type::Struct(_) => true,
+        Type::Array(element) => needs_text(element, rule),
+        _ => matches!(rule, CastRule::Format(format) if !format.contains("date_optional_time")),
+    }
+}

@@ -1,0 +1,285 @@
+//! The rows of one chunk that are still wanted, and those of their values that have been needed so far.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int64Array, NullArray, RecordBatch, UInt32Array};
+use arrow::buffer::BooleanBuffer;
+use arrow::compute::{FilterBuilder, FilterPredicate};
+use arrow::datatypes::{Field, Schema, UInt32Type};
+use datafusion::common::{Result, ScalarValue, internal_datafusion_err};
+use itertools::Itertools;
+
+use super::Scan;
+use super::program::{Dynamic, Source};
+use super::prune::Outcomes;
+use crate::Error;
+use crate::dynamic::Constraint;
+use crate::expr::{batch, evaluate};
+use crate::sources::Part;
+
+/// A join's filter is no longer tried on rows once it has dropped few of them in this many chunks.
+const MOST_MISSES: usize = 4;
+
+pub struct Rows {
+    scan: Arc<Scan>,
+    part: Part,
+    count: usize,
+    /// Each narrows the rows that the one before it left.
+    masks: Vec<(BooleanBuffer, Option<FilterPredicate>)>,
+    /// By slot.
+    values: Vec<Option<Narrowing>>,
+    /// The rows' places in the chunk.
+    positions: Option<Narrowing>,
+}
+
+/// An array that catches up with the masks only if it is needed again.
+#[derive(Clone)]
+struct Narrowing {
+    array: ArrayRef,
+    masks_applied: usize,
+}
+
+impl Rows {
+    /// The rows that pass every filter, static and dynamic, if there are any.
+    pub async fn select(scan: &Arc<Scan>, part: &Part) -> Result<Option<Rows>> {
+        let (program, tally) = (&scan.program, &scan.tally);
+        let Some(filters) = Rows::undecided_filters(scan, part).await? else {
+            tally.chunks_skipped.add(1);
+            tally.rows_skipped.add(part.chunk.rows());
+            tally.bytes_skipped.add(part.chunk.bytes() as usize);
+            return Ok(None);
+        };
+        tally.chunks_read.add(1);
+        tally.rows_read.add(part.chunk.rows());
+        // Cached chunks never wait, and would keep both cancellation and other queries waiting.
+        tokio::task::yield_now().await;
+
+        let mut rows = Rows::first(scan, part, part.chunk.rows());
+        for slot in filters {
+            rows.filter(slot).await?;
+            if rows.count == 0 {
+                return Ok(None);
+            }
+        }
+        for dynamic in &program.dynamic {
+            rows.constrain(dynamic).await?;
+            if rows.count == 0 {
+                return Ok(None);
+            }
+        }
+        Ok(Some(rows))
+    }
+
+    /// The slots of the filters that some rows may fail. None if it is known that no row passes.
+    async fn undecided_filters(scan: &Arc<Scan>, part: &Part) -> Result<Option<Vec<usize>>> {
+        let program = &scan.program;
+        for dynamic in &program.dynamic {
+            let ranges = dynamic.keys.iter().map(|key| program.measure(*key)?.range(part));
+            if dynamic.filter.current().is_some_and(|constraint| !constraint.admits(ranges)) {
+                return Ok(None);
+            }
+        }
+        let mut undecided = Vec::new();
+        for filter in &program.filters {
+            let outcomes = filter.test.outcomes(part);
+            if !outcomes.yes {
+                return Ok(None);
+            } else if program.slots[filter.slot].uniform {
+                let mut sample = Rows::first(scan, part, 1);
+                sample.filter(filter.slot).await?;
+                if sample.count == 0 {
+                    return Ok(None);
+                }
+            } else if outcomes != Outcomes::ALWAYS {
+                undecided.push(filter.slot);
+            }
+        }
+        Ok(Some(undecided))
+    }
+
+    fn first(scan: &Arc<Scan>, part: &Part, count: usize) -> Rows {
+        let values = vec![None; scan.program.slots.len()];
+        Rows { scan: scan.clone(), part: part.clone(), count, masks: Vec::new(), values, positions: None }
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    async fn filter(&mut self, slot: usize) -> Result<()> {
+        self.load(&[slot]).await?;
+        let tests = self.get(slot)?;
+        let tests = tests.as_boolean_opt().ok_or_else(|| internal_datafusion_err!("a filter is no boolean"))?;
+        self.keep(tests.nulls().map_or_else(|| tests.values().clone(), |valid| valid.inner() & tests.values()));
+        Ok(())
+    }
+
+    async fn constrain(&mut self, dynamic: &Dynamic) -> Result<()> {
+        let Some(constraint) = dynamic.filter.current() else { return Ok(()) };
+        if dynamic.misses.load(Ordering::Relaxed) >= MOST_MISSES {
+            return Ok(());
+        }
+        let before = self.count;
+        // The first key settles most rows, so the others are read only for what it leaves.
+        for keys in [&dynamic.keys[..1], &dynamic.keys].into_iter().dedup() {
+            if self.count > 0 {
+                let keys = self.fetch(keys).await?;
+                self.keep(constraint.test(&keys)?);
+            }
+        }
+        if matches!(*constraint, Constraint::Keys(_)) && self.count > before / 2 {
+            dynamic.misses.fetch_add(1, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    pub fn keep(&mut self, mask: BooleanBuffer) {
+        let count = mask.count_set_bits();
+        if count < self.count {
+            self.count = count;
+            self.masks.push((mask, None));
+        }
+    }
+
+    pub fn keep_first(&mut self, count: usize) {
+        if count < self.count {
+            self.keep(BooleanBuffer::collect_bool(self.count, |row| row < count));
+        }
+    }
+
+    /// Lets go of the rows that were dropped, before these are held for long.
+    pub fn shrink(&mut self) -> Result<()> {
+        for slot in 0..self.values.len() {
+            if self.values[slot].is_some() {
+                let array = self.get(slot).map(|array| self.compact(array))?;
+                self.values[slot] = Some(Narrowing { array, masks_applied: 0 });
+            }
+        }
+        self.positions = self.positions()?.map(|array| Narrowing { array: Arc::new(array), masks_applied: 0 });
+        self.masks.clear();
+        Ok(())
+    }
+
+    pub fn duplicate(&self) -> Rows {
+        let masks = self.masks.iter().map(|(mask, _)| (mask.clone(), None)).collect();
+        let (values, positions) = (self.values.clone(), self.positions.clone());
+        Rows { masks, values, positions, ..Rows::first(&self.scan, &self.part, self.count) }
+    }
+
+    pub async fn outputs(&mut self) -> Result<Vec<ArrayRef>> {
+        let scan = self.scan.clone();
+        self.fetch(&scan.program.outputs).await
+    }
+
+    pub async fn finish(mut self) -> Result<RecordBatch> {
+        let columns = self.outputs().await?.into_iter().map(|array| self.compact(array)).collect();
+        batch(self.scan.outputs.schema().clone(), columns, self.count)
+    }
+
+    /// A few texts should not keep a whole chunk's alive, nor be charged for them by a sort.
+    fn compact(&self, array: ArrayRef) -> ArrayRef {
+        match (array.as_string_view_opt(), array.as_binary_view_opt()) {
+            _ if self.count > self.part.chunk.rows() / 4 => array,
+            (Some(views), _) => Arc::new(views.gc()),
+            (_, Some(views)) => Arc::new(views.gc()),
+            _ => array,
+        }
+    }
+
+    pub async fn fetch(&mut self, slots: &[usize]) -> Result<Vec<ArrayRef>> {
+        self.load(slots).await?;
+        slots.iter().map(|slot| self.get(*slot)).collect()
+    }
+
+    /// Fills these slots and those that they read. All that must come from storage comes in one call.
+    async fn load(&mut self, slots: &[usize]) -> Result<()> {
+        let scan = self.scan.clone();
+        let source = |slot: usize| &scan.program.slots[slot].source;
+        let mut missing = vec![false; self.values.len()];
+        let mut pending = slots.to_vec();
+        while let Some(slot) = pending.pop() {
+            if self.values[slot].is_none()
+                && !std::mem::replace(&mut missing[slot], true)
+                && let Source::Computed { inputs, .. } = source(slot)
+            {
+                pending.extend(inputs);
+            }
+        }
+        let missing = missing.iter().positions(|missing| *missing).collect_vec();
+
+        let requests = missing.iter().filter_map(|slot| match source(*slot) {
+            Source::Stored(stored) => Some((*slot, stored.request(&self.part)?)),
+            _ => None,
+        });
+        let (stored, requests): (Vec<_>, Vec<_>) = requests.unzip();
+        if !requests.is_empty() {
+            let positions = self.positions()?;
+            let fetched = self.part.chunk.read(&requests, positions.as_ref().map(|rows| &rows.values()[..])).await;
+            let fetched = fetched.map_err(Error::from)?;
+            scan.tally.bytes_read.add(fetched.bytes_read as usize);
+            for (slot, array) in stored.into_iter().zip(fetched.columns) {
+                self.set(slot, array);
+            }
+        }
+        for slot in missing {
+            if self.values[slot].is_none() {
+                let array = self.compute(source(slot))?;
+                self.set(slot, array);
+            }
+        }
+        Ok(())
+    }
+
+    fn compute(&mut self, source: &Source) -> Result<ArrayRef> {
+        let repeat = |text: &str| ScalarValue::Utf8View(Some(text.to_owned())).to_array_of_size(self.count);
+        match source {
+            Source::Stored(_) => Ok(Arc::new(NullArray::new(self.count))),
+            Source::Index => repeat(self.part.chunk.index()),
+            Source::File => repeat(self.part.chunk.file()),
+            Source::Row => {
+                let first = self.part.first_row_id();
+                Ok(Arc::new(match self.positions()? {
+                    Some(positions) => positions.unary(|position| first + i64::from(position)),
+                    None => Int64Array::from((first..first + self.count as i64).collect_vec()),
+                }))
+            }
+            Source::Computed { inputs, value } => {
+                let inputs: Vec<_> = inputs.iter().map(|input| self.get(*input)).try_collect()?;
+                // A stored array's type differs from chunk to chunk.
+                let fields = inputs.iter().map(|array| Field::new("", array.data_type().clone(), true)).collect_vec();
+                evaluate(value, &batch(Arc::new(Schema::new(fields)), inputs, self.count)?)
+            }
+        }
+    }
+
+    fn set(&mut self, slot: usize, array: ArrayRef) {
+        self.values[slot] = Some(Narrowing { array, masks_applied: self.masks.len() });
+    }
+
+    fn get(&mut self, slot: usize) -> Result<ArrayRef> {
+        let held = self.values[slot].as_mut().ok_or_else(|| internal_datafusion_err!("slot {slot} is not loaded"))?;
+        held.catch_up(&mut self.masks)
+    }
+
+    /// None while they are the whole chunk.
+    fn positions(&mut self) -> Result<Option<UInt32Array>> {
+        if let (None, Some((first, _))) = (&self.positions, self.masks.first()) {
+            let array = Arc::new(UInt32Array::from(first.set_indices_u32().collect_vec()));
+            self.positions = Some(Narrowing { array, masks_applied: 1 });
+        }
+        let Some(positions) = &mut self.positions else { return Ok(None) };
+        Ok(Some(positions.catch_up(&mut self.masks)?.as_primitive::<UInt32Type>().clone()))
+    }
+}
+
+impl Narrowing {
+    fn catch_up(&mut self, masks: &mut [(BooleanBuffer, Option<FilterPredicate>)]) -> Result<ArrayRef> {
+        for (mask, predicate) in &mut masks[self.masks_applied..] {
+            let build = || FilterBuilder::new(&BooleanArray::from(mask.clone())).optimize().build();
+            self.array = predicate.get_or_insert_with(build).filter(&self.array)?;
+        }
+        self.masks_applied = masks.len();
+        Ok(self.array.clone())
+    }
+}

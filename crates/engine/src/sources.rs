@@ -1,0 +1,56 @@
+//! The chunks that one query reads, and the row ids that lead back to them.
+
+use std::ops::Range;
+
+use leeway_plan::ir::Scan;
+use leeway_storage::{Chunk, SurveyedIndex};
+
+/// Every chunk of every source, in source order.
+#[derive(Debug, Default)]
+pub struct Sources {
+    chunks: Vec<Chunk>,
+    /// For each source, its indices' names and chunks.
+    indices: Vec<Vec<(String, Range<usize>)>>,
+}
+
+/// A chunk as one scan sees it.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub chunk: Chunk,
+    /// Its place among all the query's chunks.
+    pub ordinal: usize,
+    /// Which of the scan's indices it belongs to.
+    pub index: usize,
+}
+
+impl Sources {
+    pub fn push(&mut self, indices: &[SurveyedIndex]) {
+        let ranges = indices.iter().map(|index| {
+            let start = self.chunks.len();
+            self.chunks.extend_from_slice(&index.chunks);
+            (index.schema.name.clone(), start..self.chunks.len())
+        });
+        self.indices.push(ranges.collect());
+    }
+
+    pub fn parts(&self, scan: &Scan) -> impl Iterator<Item = Part> {
+        let surveyed = self.indices.get(scan.source).into_iter().flatten();
+        let wanted = surveyed.filter_map(|(name, range)| Some((scan.indices.binary_search(name).ok()?, range.clone())));
+        wanted.flat_map(move |(index, range)| {
+            range.map(move |ordinal| Part { chunk: self.chunks[ordinal].clone(), ordinal, index })
+        })
+    }
+
+    /// The file and line of a row id.
+    pub fn place(&self, id: i64) -> Option<String> {
+        let (chunk, row) = (self.chunks.get(usize::try_from(id >> 32).ok()?)?, id as u32 as usize);
+        (row < chunk.rows()).then(|| chunk.place(row))
+    }
+}
+
+impl Part {
+    /// The ids of its other rows count up from this.
+    pub fn first_row_id(&self) -> i64 {
+        (self.ordinal as i64) << 32
+    }
+}
