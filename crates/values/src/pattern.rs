@@ -10,7 +10,7 @@ use regex_syntax::hir::Hir;
 
 use translate::{Dialect, Translation, translate};
 
-const MAX_PATTERN_BYTES: usize = 1 << 16;
+pub const MAX_PATTERN_BYTES: usize = 1 << 16;
 const MAX_COMPILED_BYTES: usize = 10 << 20;
 const MAX_BACKTRACKS: usize = 1_000_000;
 

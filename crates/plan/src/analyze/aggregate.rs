@@ -48,7 +48,7 @@ pub struct Measure {
 }
 
 impl Measure {
-    fn new(function: Function, value: Expr, ty: Type, span: Span) -> Measure {
+    pub fn new(function: Function, value: Expr, ty: Type, span: Span) -> Measure {
         let finish = Box::new(move |result| Operand::new(result, span));
         Measure { aggregate: Aggregate { function, value }, ty, finish }
     }

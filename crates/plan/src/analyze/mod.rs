@@ -12,6 +12,7 @@ mod operand;
 mod parameters;
 mod pipeline;
 mod scope;
+mod search;
 mod source;
 
 use std::collections::BTreeSet;

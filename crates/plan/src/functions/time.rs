@@ -2,7 +2,7 @@ use super::Parameter::{Date, Double, Integer, Interval, Number, String, Time, Ti
 use super::{Function, Returns, Signature};
 
 const OF_DATE: &[Signature] = &[Signature::new(&[Timestamp], Returns::Int), Signature::new(&[Date], Returns::Int)];
-const OF_CLOCK: &[Signature] = &[Signature::new(&[Timestamp], Returns::Int), Signature::new(&[Time], Returns::Int)];
+const OF_CLOCK: &[Signature] = &[Signature::new(&[Time], Returns::Int)];
 const NAME: &[Signature] = &[Signature::new(&[Timestamp], Returns::String), Signature::new(&[Date], Returns::String)];
 const WEEK: &[Signature] = &[Signature::new(&[Timestamp, Integer], Returns::Int).optional(1)];
 const SHIFT: Signature = Signature::new(&[Timestamp, Interval], Returns::Timestamp).fallible();
@@ -18,7 +18,7 @@ const SHIFT_BY_CLOCK: &[Signature] = &[
     Signature::new(&[Time, Time], Returns::Time),
 ];
 
-/// Those with no signature read the clock: the analyzer makes them constants.
+/// Those with no signature read the clock: the analyzer applies them itself.
 pub const FUNCTIONS: &[Function] = &[
     Function {
         names: &["now", "current_timestamp", "localtime", "localtimestamp", "utc_timestamp"],
@@ -45,6 +45,18 @@ pub const FUNCTIONS: &[Function] = &[
         example: ("curtime() = time(now())", "true"),
     },
     Function {
+        names: &["earliest"],
+        signatures: &[],
+        summary: "Whether a time is at or after the one that a time modifier names.",
+        example: ("earliest('-1d@d', now())", "true"),
+    },
+    Function {
+        names: &["latest"],
+        signatures: &[],
+        summary: "Whether a time is at or before the one that a time modifier names.",
+        example: ("latest('-1h', now())", "false"),
+    },
+    Function {
         names: &["date"],
         signatures: &[Signature::new(&[Timestamp], Returns::Date), Signature::new(&[Date], Returns::Date)],
         summary: "The date of a time.",
@@ -52,7 +64,7 @@ pub const FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["time"],
-        signatures: &[Signature::new(&[Timestamp], Returns::Time), Signature::new(&[Time], Returns::Time)],
+        signatures: &[Signature::new(&[Time], Returns::Time)],
         summary: "The time of day.",
         example: ("time('2024-02-09 13:04:05')", "13:04:05"),
     },
@@ -183,10 +195,7 @@ pub const FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["time_format"],
-        signatures: &[
-            Signature::new(&[Timestamp, String], Returns::String),
-            Signature::new(&[Time, String], Returns::String),
-        ],
+        signatures: &[Signature::new(&[Time, String], Returns::String)],
         summary: "A time of day as text, by MySQL's `%` codes.",
         example: ("time_format('13:04:05', '%r')", "01:04:05 PM"),
     },
@@ -223,10 +232,7 @@ pub const FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["unix_timestamp"],
-        signatures: &[
-            Signature::new(&[Timestamp], Returns::Double).optional(1),
-            Signature::new(&[Number], Returns::Double),
-        ],
+        signatures: &[Signature::new(&[Timestamp], Returns::Double), Signature::new(&[Number], Returns::Double)],
         summary: "The seconds from the epoch to a time, to a number such as `20240209130405`, or to now.",
         example: ("unix_timestamp('2024-02-09 13:04:05.5')", "1707483845.5"),
     },
@@ -256,7 +262,7 @@ pub const FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["time_to_sec"],
-        signatures: &[Signature::new(&[Timestamp], Returns::BigInt), Signature::new(&[Time], Returns::BigInt)],
+        signatures: &[Signature::new(&[Time], Returns::BigInt)],
         summary: "The seconds since midnight.",
         example: ("time_to_sec('01:00:05')", "3605"),
     },

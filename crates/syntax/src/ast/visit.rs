@@ -278,8 +278,10 @@ impl Walker<'_> {
         if !MULTI_FIELD_SEARCHES.contains(&name) {
             return;
         }
-        // The text of `query_string` may name any field.
-        if name == "query_string" || args.len() == 1 {
+        // The text of `query_string` may name any field, before a colon.
+        let text = args.last().map(|text| &text.kind);
+        let plain = matches!(text, Some(ExprKind::Literal(Literal::String(text))) if !text.contains(':'));
+        if name == "query_string" && !plain || args.len() == 1 {
             self.field("*", Span::default());
         }
         if let [list, _] = args {

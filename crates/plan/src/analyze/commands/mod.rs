@@ -1,9 +1,13 @@
 //! One function for each command, from the rows before it to the rows after.
 
+mod bin;
+mod convert;
 mod dedup;
 mod extract;
 mod fields;
+mod grok;
 mod lookup;
+mod patterns;
 mod show;
 mod sort;
 mod stats;
@@ -41,7 +45,8 @@ impl Analyzer<'_> {
             rows.scope.qualify(&alias.text);
         }
         if let Some(terms) = &search.terms {
-            return Err(Diagnostic::unsupported(terms.span, "search terms are not supported"));
+            let condition = self.search_terms(&rows, terms)?;
+            rows.filter(condition);
         }
         Ok(rows)
     }
@@ -71,6 +76,10 @@ impl Analyzer<'_> {
             Kind::Parse(parse) => self.parse(rows, parse),
             Kind::Rex(rex) => self.rex(rows, rex),
             Kind::Spath(spath) => self.spath(rows, spath),
+            Kind::Grok(grok) => self.grok(rows, grok),
+            Kind::Patterns(patterns) => self.patterns(rows, patterns),
+            Kind::Convert(convert) => self.convert(rows, convert),
+            Kind::Bin(bin) => self.bin(rows, bin),
 
             Kind::Stats(stats) => self.stats(rows, stats),
             Kind::Top(top) => self.top(rows, top),

@@ -40,7 +40,10 @@ impl Analyzer<'_> {
                 _ => operands.push(self.expr(rows, arg)?),
             }
         }
-        if let Some(result) = self.conditional(canonical, &operands, span)?.or_else(|| self.clock(canonical, span)) {
+        if let Some(result) = self.conditional(canonical, &operands, span)? {
+            return Ok(result);
+        }
+        if let Some(result) = self.time_condition(canonical, &operands)?.or(self.clock(canonical, &operands, span)) {
             return Ok(result);
         }
         match (canonical, &operands[..]) {
@@ -104,14 +107,18 @@ impl Analyzer<'_> {
     }
 
     /// Every reading of the clock in one query gives the moment that it started.
-    fn clock(&self, name: &str, span: Span) -> Option<Operand> {
-        let now = self.context.now - self.context.now.rem_euclid(time::MICROS_PER_SECOND);
+    fn clock(&self, name: &str, operands: &[Operand], span: Span) -> Option<Operand> {
+        let digits = match (name, operands) {
+            (_, []) => 0,
+            ("sysdate", [digits]) => digits.value.as_literal()?.as_integer().filter(|it| (0..=6).contains(it))?,
+            _ => return None,
+        };
+        let now = self.context.now - self.context.now.rem_euclid(10_i64.pow(6 - digits as u32));
         let value = match name {
-            "now" | "current_timestamp" | "localtime" | "localtimestamp" | "utc_timestamp" | "sysdate" => {
-                Value::Timestamp(now)
-            }
-            "curdate" | "current_date" | "utc_date" => Value::Date(now.div_euclid(MICROS_PER_DAY) as i32),
-            "curtime" | "current_time" | "utc_time" => Value::Time(now.rem_euclid(MICROS_PER_DAY)),
+            "now" | "sysdate" => Value::Timestamp(now),
+            "curdate" => Value::Date(now.div_euclid(MICROS_PER_DAY) as i32),
+            "curtime" => Value::Time(now.rem_euclid(MICROS_PER_DAY)),
+            "unix_timestamp" => Value::Double((now / time::MICROS_PER_SECOND) as f64),
             _ => return None,
         };
         Some(Operand::new(Expr::literal(value), span))

@@ -15,6 +15,7 @@ use leeway_values::{Type, Value};
 use super::{Analyzer, Operand, Pipeline};
 use crate::ir::{CastRule, Comparison, Expr};
 pub use compare::comparison;
+pub use literal::decimal;
 
 impl Analyzer<'_> {
     /// It may add to `rows`: columns for values that are used twice, and joins for subsearches.
@@ -53,7 +54,10 @@ impl Analyzer<'_> {
                 let operand = self.expr(rows, value)?;
                 Ok(Operand { span, ..self.explicit_cast(&operand, &type_named(to)?)? })
             }
-            Ast::Call { name, args, .. } => self.function(rows, name, args, span),
+            Ast::Call { name, args, options } => match self.full_text(rows, &name.text, args, options, span)? {
+                Some(matches) => Ok(matches),
+                None => self.function(rows, name, args, span),
+            },
             Ast::Span { field, width, unit } => {
                 let operand = match field {
                     Some(field) => self.expr(rows, field)?,

@@ -1,0 +1,141 @@
+//! `bin`: a number becomes the label of its range, and a time the start of its bucket.
+
+use leeway_syntax::ast::{AlignTime, Bin, BinOptions, BinSpan, SpanLength};
+use leeway_syntax::{Diagnostic, Result};
+use leeway_values::time::{self, MICROS_PER_DAY, Unit};
+use leeway_values::{Kinds, Type, Value};
+
+use crate::analyze::{Analyzer, Operand, Pipeline};
+use crate::ir::{Aggregate, AggregateFunction, Comparison, Expr, Frame, WindowFunction};
+
+/// The most bins of time, if no option says.
+const TIME_BINS: usize = 100;
+
+impl Analyzer<'_> {
+    pub(super) fn bin(&mut self, rows: &mut Pipeline, bin: &Bin) -> Result<()> {
+        let (input, options) = (self.resolve(rows, &bin.field)?, &*bin.options);
+        let length = match &options.span {
+            Some(BinSpan::Length(length)) => Some(length),
+            Some(BinSpan::Log { .. }) => None,
+            None => options.min_span.as_ref(),
+        };
+        let is_time = input.scalar_type().is_temporal()
+            || length.map_or(input.stored.is_some() && input.kinds.has(Kinds::TIME_TEXT), |it| it.unit.is_some());
+        let value = match (&options.span, length) {
+            (Some(BinSpan::Log { coefficient, base }), _) => {
+                let args = vec![self.cast(&input, &Type::Double)?, double(*coefficient), double(*base)];
+                Expr::call("bin_log", args, Type::String)
+            }
+            (Some(_), Some(length)) if is_time => self.bin_by_time_span(rows, &input, length, &options.align_time)?,
+            _ if is_time => self.bin_by_time_range(rows, &input, length, options.bins)?,
+            _ => self.bin_number(rows, &input, length, options)?,
+        };
+        self.assign(rows, &bin.alias.as_ref().unwrap_or(&bin.field).text, input.derive(value));
+        Ok(())
+    }
+
+    fn bin_number(
+        &mut self,
+        rows: &mut Pipeline,
+        input: &Operand,
+        length: Option<&SpanLength>,
+        options: &BinOptions,
+    ) -> Result<Expr> {
+        let value = self.cast(input, &Type::Double)?;
+        let (rule, parameter) = match (length, options.bins) {
+            (Some(length), _) => {
+                let width = self.cast(&self.literal(&length.width, length.span)?, &Type::Double)?;
+                (if options.span.is_some() { "span" } else { "minspan" }, width)
+            }
+            (None, Some(bins)) => ("bins", double(bins as f64)),
+            (None, None) => (if options.start.or(options.end).is_some() { "range" } else { "default" }, double(0.0)),
+        };
+        let (value, [least, greatest]) =
+            if rule == "span" { (value, [0.0; 2].map(double)) } else { self.with_extremes(rows, value) };
+        // `start` and `end` can only widen the range.
+        let widen = |extreme: Expr, op, given: Option<f64>| {
+            let arm = given.map(|given| (double(given).compare(op, extreme.clone()), double(given)));
+            Expr::case(arm.into_iter().collect(), extreme)
+        };
+        let range = [widen(least, Comparison::Less, options.start), widen(greatest, Comparison::Greater, options.end)];
+        Ok(Expr::call(
+            "bin_number",
+            [value, Expr::string(rule), parameter].into_iter().chain(range).collect(),
+            Type::String,
+        ))
+    }
+
+    fn bin_by_time_span(
+        &mut self,
+        rows: &mut Pipeline,
+        input: &Operand,
+        length: &SpanLength,
+        align: &Option<AlignTime>,
+    ) -> Result<Expr> {
+        let (width, align) = match (self.time_length(length)?, align) {
+            (Unit::Months(_), _) => {
+                let args = vec![self.span(input, length)?.value, Expr::string("%Y-%m")];
+                return Ok(Expr::call("date_format", args, Type::String));
+            }
+            (Unit::Micros(width), Some(align)) if width < MICROS_PER_DAY => (width, align),
+            _ => return Ok(self.span(input, length)?.value),
+        };
+        let mut time = self.cast(input, &Type::Timestamp)?;
+        let origin = match align {
+            // Bins that fill a day exactly are the same whichever day `@d` means.
+            AlignTime::At(at) if !at.value.starts_with("@d") || MICROS_PER_DAY % width == 0 => {
+                self.time_modifier(&at.value, at.span)?.value
+            }
+            _ => {
+                let (earliest, latest);
+                (time, [earliest, latest]) = self.with_extremes(rows, time);
+                match align {
+                    AlignTime::Earliest => earliest,
+                    AlignTime::Latest => latest,
+                    AlignTime::At(at) => {
+                        self.time_modifier(&at.value, at.span)?;
+                        let day = Expr::call("date", vec![earliest], Type::Date);
+                        let offset = Expr::integer(time::relative(&at.value, 0).unwrap_or_default());
+                        Expr::call("date_add", vec![day, offset, Expr::string("us")], Type::Timestamp)
+                    }
+                }
+            }
+        };
+        Ok(Expr::call("span_time", vec![time, Expr::integer(width), Expr::string("us"), origin], Type::Timestamp))
+    }
+
+    fn bin_by_time_range(
+        &mut self,
+        rows: &mut Pipeline,
+        input: &Operand,
+        least: Option<&SpanLength>,
+        bins: Option<usize>,
+    ) -> Result<Expr> {
+        let least = least.map(|length| self.time_length(length)).transpose()?;
+        let least = least.map_or(0, |unit| unit.bucket(0).map_or(i64::MAX, |it| it.end.saturating_sub(it.start)));
+        let (time, [earliest, latest]) = self.with_extremes(rows, self.cast(input, &Type::Timestamp)?);
+        let bins = Expr::integer(bins.unwrap_or(TIME_BINS) as i64);
+        Ok(Expr::call("bin_time", vec![time, bins, Expr::integer(least), earliest, latest], Type::Timestamp))
+    }
+
+    fn time_length(&self, length: &SpanLength) -> Result<Unit> {
+        let count = self.literal(&length.width, length.span)?.value.as_literal().and_then(Value::as_integer);
+        let unit = length.unit.zip(count).and_then(|(unit, count)| Unit::parse(unit.name())?.times(count));
+        unit.ok_or_else(|| Diagnostic::invalid(length.span, "a span of time is a whole number and a unit, as in 5m"))
+    }
+
+    /// The value as a column, with its least and greatest over all rows.
+    fn with_extremes(&mut self, rows: &mut Pipeline, value: Expr) -> (Expr, [Expr; 2]) {
+        let value = self.extend(rows, value);
+        let extremes = [AggregateFunction::Min, AggregateFunction::Max].map(|function| {
+            let over_all =
+                WindowFunction::Aggregate(Aggregate { function, value: value.clone() }, Frame::Rows(None, None));
+            self.window(rows, Vec::new(), Vec::new(), over_all, value.ty.clone())
+        });
+        (value, extremes)
+    }
+}
+
+fn double(value: f64) -> Expr {
+    Expr::literal(Value::Double(value))
+}
