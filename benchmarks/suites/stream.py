@@ -1,0 +1,39 @@
+"""How fast a large result reaches a client."""
+
+import functools
+import sys
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from benchmarks.bench import Bench, timed
+from benchmarks.engines import bare_flight
+from benchmarks.engines.leeway import cursor_at, drain, listening
+from benchmarks.report import Report, comparison
+from benchmarks.suites.commands import table_of
+from benchmarks.suites.ingest import scratch
+
+STATEMENT = "source=columns | fields id, @timestamp, service, path, status, latency"
+
+
+def stream(bench: Bench) -> Iterator[Report]:
+    """10 million rows to ADBC, beside a bare pyarrow Flight server that has the same batches in memory."""
+    rows = bench.size // 100
+    server = bench.server(table_of(bench, rows))
+    with server.started(), cursor_at(server.uri) as ours, scratch(bench) as folder:
+        ours.execute(STATEMENT)
+        batches, saved = ours.fetch_record_batch(), folder / "batches.arrows"
+        with pa.ipc.new_stream(saved, batches.schema) as writer:
+            for batch in batches:
+                writer.write(batch)
+
+        with listening([sys.executable, "-P", bare_flight.__file__, saved]) as (uri, _), cursor_at(uri) as bare:
+            drain(bare, STATEMENT)
+            seconds: dict[str, list[float]] = {"leeway": [], "bare server": []}
+            faults = []
+            for name, cursor in list(zip(seconds, (ours, bare), strict=True)) * bench.runs:
+                elapsed, received = timed(functools.partial(drain, cursor, STATEMENT))
+                seconds[name].append(elapsed)
+                faults += [f"{name} sent {received} rows"] if received != rows else []
+        heading = f"Streaming {rows:,} rows, {saved.stat().st_size / 1e6:,.0f} MB"
+    yield comparison(heading, list(seconds), {"all rows": seconds}, faults)

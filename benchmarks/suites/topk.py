@@ -1,0 +1,67 @@
+"""Dynamic filters, in one process and between workers."""
+
+from collections.abc import Iterator
+
+from benchmarks.bench import Bench
+from benchmarks.data.events import Events
+from benchmarks.data.spans import Spans
+from benchmarks.engines.leeway import Server
+from benchmarks.engines.peers import DataFusionUnfiltered
+from benchmarks.queries import Query, literals
+from benchmarks.report import Report
+
+TOP = [
+    Query(
+        f"top by {key}",
+        f"source=$logs | sort - ${key} | head $n | fields ${key}, $id, $service",
+        f"SELECT ${key}, $id, $service FROM $logs ORDER BY ${key} DESC LIMIT $n",
+    )
+    for key in ("end_time", "duration")
+]
+
+
+def spans_of(bench: Bench) -> tuple[Spans, Events]:
+    rows = bench.size // 5
+    return Spans(bench.data, bench.seed, rows), Events(bench.seed, rows)
+
+
+def topk(bench: Bench) -> Iterator[Report]:
+    """TopK on 200 million rows, by keys that are not the files' order: clean, drifted, and with filters off."""
+    spans, events = spans_of(bench)
+    for what, source in (("clean", spans.clean()), ("text in one file of 100", spans.drifted())):
+        engines = bench.beside_peers(bench.server(source), source)
+        for when, cold in (("first query", True), ("later queries", False)):
+            yield bench.race(f"TopK on {spans.rows:,} rows, {what}, {when}", engines, TOP, events, cold=cold)
+
+    source = spans.clean()
+    on, off = bench.server(source, name="on"), bench.server(source, "dynamic_filters=off", name="off")
+    yield bench.race("TopK with dynamic filters on and off", [on, off], TOP, events, cold=False)
+    yield bench.race("TopK with no dynamic filters", [off, DataFusionUnfiltered(source)], TOP, events, cold=False)
+    yield reads(bench, [on, off], TOP, events)
+
+
+def workers(bench: Bench) -> Iterator[Report]:
+    """`dynamic_filters` at `remote` beside `local`, on two workers."""
+    spans, events = spans_of(bench)
+    join = f"join left=s right=w on s.id = w.wanted [ source={spans.watched()} | where reason < $n ]"
+    queries = [
+        Query("selective join", f"source=$logs | {join} | stats count(), sum(duration)"),
+        Query("filtered top", "source=$logs | where tenant = $slow | sort - end_time | head $n | fields end_time, id"),
+        Query("nothing to skip", "source=$logs | where tenant < $slow | stats count(), sum(duration) by service"),
+    ]
+    servers = [
+        bench.server(spans.clean(), f"dynamic_filters={scope}", name=scope, workers=2) for scope in ("remote", "local")
+    ]
+    yield bench.race(f"Two workers on {spans.rows:,} rows", servers, queries, events, cold=True)
+    yield reads(bench, servers, queries, events)
+
+
+def reads(bench: Bench, servers: list[Server], queries: list[Query], events: Events) -> Report:
+    def share(server: Server, query: Query) -> str:
+        with server.fresh() as ask:
+            before = server.bytes_read()
+            ask(query, literals(events, 0))
+            return f"{(server.bytes_read() - before) / server.source.bytes():.2%}"
+
+    rows = [[query.name, *(share(server, query) for server in servers)] for query in bench.chosen(queries)]
+    return Report("The share of the files' bytes that a first query reads", ["query", *(s.name for s in servers)], rows)
