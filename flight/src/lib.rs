@@ -4,7 +4,7 @@
 //! `server` listens, `service` sorts each call by its command, `access` finds out who is calling, `queries` plans and
 //! runs statements, and `metadata` describes the server and its tables.
 
-#![expect(dead_code, reason = "the system tables and bulk ingest are not connected yet")]
+#![expect(dead_code, reason = "bulk ingest is not connected yet")]
 
 mod access;
 mod client;

@@ -22,10 +22,10 @@ use prost::Message;
 use tokio::runtime::Handle;
 use tonic::{Request, Response, Status, Streaming};
 
-use crate::access::{Call, Connections, Users};
+use crate::access::{Call, Connections, User, Users};
 use crate::metadata::Metadata;
 use crate::metrics::Metrics;
-use crate::queries::{Plan, Runner, Statements, Tickets, parameters};
+use crate::queries::{Plan, Runner, Statements, Tickets, parameters, system_table};
 use crate::status::{self, Result};
 use crate::{Config, options, wire};
 
@@ -54,8 +54,13 @@ impl Service {
     pub fn new(engine: Engine, compute: Handle, config: &Config, users: Users) -> Result<Self, String> {
         let metrics = Arc::new(Metrics::new());
         let runner = Runner::new(engine.clone(), compute, config, &metrics);
+        let history = runner.history.clone();
+        let new_session = move |user: &Arc<User>| {
+            let (history, user) = (history.clone(), user.clone());
+            engine.session().with_tables(move |name| system_table(&history, &user, name))
+        };
         Ok(Self {
-            connections: Connections::new(config, users, Box::new(move |_| engine.session())),
+            connections: Connections::new(config, users, Box::new(new_session)),
             statements: Statements::new(runner.clone(), config.max_prepared_statements),
             tickets: Tickets::new(runner.clone(), config.max_prepared_statements),
             metadata: Metadata::new(runner.clone()).map_err(|error| error.to_string())?,
@@ -198,7 +203,7 @@ impl FlightService for Service {
         let (call, descriptor) = self.accept(request).await?;
         let schema = match command(&descriptor.cmd)? {
             Command::CommandStatementQuery(statement) => {
-                self.runner.plan(&call, &statement.query.into(), Vec::new()).await?.schema
+                self.runner.describe(&call, &statement.query.into(), Vec::new()).await?.schema
             }
             Command::CommandPreparedStatementQuery(statement) => {
                 self.statements.schema(&call, &statement.prepared_statement_handle)?

@@ -1,10 +1,9 @@
-//! Batches as Flight messages, in the types and sizes that every driver takes.
+//! Batches as Flight messages, in sizes that every driver takes.
 
 use std::sync::Arc;
 
-use arrow::array::{RecordBatch, RecordBatchOptions};
-use arrow::compute::cast;
-use arrow::datatypes::{DataType, Field, FieldRef, Schema, SchemaRef};
+use arrow::array::RecordBatch;
+use arrow::datatypes::{Schema, SchemaRef};
 use arrow::error::ArrowError;
 use arrow::ipc::writer::{DictionaryTracker, IpcDataGenerator, IpcWriteContext, IpcWriteOptions};
 use arrow_flight::{FlightData, IpcMessage, SchemaAsIpc};
@@ -26,20 +25,7 @@ pub struct Summary {
 
 /// The schema that clients are sent for one of the engine's.
 pub fn schema(schema: &Schema) -> SchemaRef {
-    Arc::new(Schema::new(schema.fields().iter().map(|field| types::described(plain(field))).collect::<Vec<_>>()))
-}
-
-/// JDBC fails on views and on columns of no type.
-fn plain(field: &FieldRef) -> Field {
-    let data_type = match field.data_type() {
-        DataType::Utf8View | DataType::Null => DataType::Utf8,
-        DataType::BinaryView => DataType::Binary,
-        DataType::List(element) => DataType::List(plain(element).into()),
-        DataType::Map(entries, sorted) => DataType::Map(plain(entries).into(), *sorted),
-        DataType::Struct(members) => DataType::Struct(members.iter().map(plain).collect()),
-        other => other.clone(),
-    };
-    field.as_ref().clone().with_data_type(data_type)
+    Arc::new(Schema::new(schema.fields().iter().map(|field| types::described(field)).collect::<Vec<_>>()))
 }
 
 pub fn schema_bytes(schema: &Schema) -> Result<Bytes> {
@@ -54,7 +40,6 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    /// Every batch is cast to `schema`, since ADBC refuses any other than the one that it was promised.
     pub fn new(schema: SchemaRef) -> Self {
         Self { schema, options: IpcWriteOptions::default(), context: IpcWriteContext::default() }
     }
@@ -65,7 +50,7 @@ impl Encoder {
 
     pub fn rows(&mut self, batch: &RecordBatch) -> Result<Vec<FlightData>> {
         let mut messages = Vec::new();
-        self.conform(batch).and_then(|batch| self.split(&batch, &mut messages)).map_err(status::internal)?;
+        self.split(batch, &mut messages).map_err(status::internal)?;
         Ok(messages)
     }
 
@@ -74,13 +59,6 @@ impl Encoder {
         let summary = serde_json::to_vec(&Summary { warnings }).map_err(status::internal)?;
         let message = self.encode(&RecordBatch::new_empty(self.schema.clone())).map_err(status::internal)?;
         Ok(message.with_app_metadata(summary))
-    }
-
-    fn conform(&self, batch: &RecordBatch) -> Result<RecordBatch, ArrowError> {
-        let columns = batch.columns().iter().zip(self.schema.fields());
-        let columns = columns.map(|(column, field)| cast(column, field.data_type())).collect::<Result<_, _>>()?;
-        let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-        RecordBatch::try_new_with_options(self.schema.clone(), columns, &options)
     }
 
     /// Rows differ in size, so a piece that is still too large is split again.

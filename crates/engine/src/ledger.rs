@@ -30,7 +30,7 @@ struct Account {
     earliest: Option<Example>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Example {
     row: Option<i64>,
     value: String,
@@ -85,6 +85,18 @@ impl Ledger {
             account.earliest = Some(example());
         }
         Ok(())
+    }
+
+    /// Adds the counts of another part of the same query.
+    pub fn absorb(&self, other: &Ledger) {
+        let mut accounts = self.accounts.lock();
+        for (key, theirs) in other.accounts.lock().iter() {
+            let account = accounts.entry(key.clone()).or_default();
+            account.rows |= &theirs.rows;
+            account.rowless += theirs.rowless;
+            let examples = account.earliest.take().into_iter().chain(theirs.earliest.clone());
+            account.earliest = examples.min_by_key(|example| (example.row.is_none(), example.row));
+        }
     }
 
     pub fn warnings(&self) -> Vec<Warning> {

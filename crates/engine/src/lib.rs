@@ -21,11 +21,12 @@ mod run;
 mod scan;
 mod session;
 mod sources;
+mod split;
 mod window;
 
 pub use engine::{Config, Engine};
 pub use error::{Error, ErrorKind, Result};
-pub use leeway_plan::Settings;
-pub use leeway_values::{Value, Warning, WarningKind};
+pub use leeway_plan::{Settings, Table};
+pub use leeway_values::{Type, Value, Warning, WarningKind};
 pub use results::{Prepared, Progress, Results};
 pub use session::Session;

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use leeway_plan::{Context, Reports, Settings, Source, analyze, demands, ir};
+use leeway_plan::{Context, Reports, Settings, Source, Table, analyze, demands, ir};
 use leeway_storage::Index;
 use leeway_syntax::ast::{CommandKind, ExplainMode, Query, Statement};
 use leeway_syntax::{Diagnostic, DiagnosticKind, Name};
 use leeway_values::{Demand, Drift, IndexSchema, Value, Warning};
 
 use crate::sources::Sources;
+use crate::split::Share;
 use crate::{Engine, Error, ErrorKind, Prepared, Result, Session};
 
 pub enum Action {
@@ -17,6 +18,7 @@ pub enum Action {
     Query(Box<Analyzed>),
 }
 
+#[derive(Clone)]
 pub struct Analyzed {
     /// Its warnings include the survey's.
     pub plan: ir::Plan,
@@ -25,6 +27,10 @@ pub struct Analyzed {
     pub explain: Option<ExplainMode>,
     /// It lists the last query's warnings, so it must not replace them.
     pub shows_warnings: bool,
+    /// Some parameter has no value, so the plan only describes the query.
+    pub unbound: bool,
+    /// It is one part of a query.
+    pub share: Option<Arc<Share>>,
 }
 
 #[derive(Default)]
@@ -32,6 +38,7 @@ struct Surveyed {
     schemas: Vec<Vec<IndexSchema>>,
     sources: Sources,
     drift: Vec<Drift>,
+    tables: Vec<Table>,
     warnings: Vec<Warning>,
 }
 
@@ -78,6 +85,8 @@ impl Preparation<'_> {
         let mut plan = outcome.map_err(|mistake| Error::in_query(&mistake, self.text))?;
         plan.warnings.append(&mut surveyed.warnings);
         Ok(Analyzed {
+            unbound: plan.parameters.len() > self.parameters.len(),
+            share: None,
             plan,
             sources: Arc::new(surveyed.sources),
             settings: self.settings,
@@ -92,7 +101,7 @@ impl Preparation<'_> {
             settings: &self.settings,
             now: chrono::Utc::now().timestamp_micros(),
             parameters: self.parameters,
-            reports: Reports { warnings: &self.session.warnings(), drift: &surveyed.drift, tables: &[] },
+            reports: Reports { warnings: &self.session.warnings(), drift: &surveyed.drift, tables: &surveyed.tables },
         };
         analyze(query, &context)
     }
@@ -100,7 +109,9 @@ impl Preparation<'_> {
     async fn survey(&self, wanted: &[Source]) -> Result<Surveyed> {
         let (store, mut surveyed) = (&self.engine.store, Surveyed::default());
         for source in wanted {
-            let indices = self.resolve(&source.patterns).await?;
+            let table = if let [name] = &source.patterns[..] { self.session.table(&name.text) } else { None };
+            let indices = if table.is_some() { Vec::new() } else { self.resolve(&source.patterns).await? };
+            surveyed.tables.extend(table);
             if source.drift {
                 surveyed.drift.extend(store.drift(&indices).await?.into_iter().map(|d| Drift {
                     field: d.field,

@@ -22,7 +22,8 @@ use crate::lower::lower;
 use crate::operator::{Batches, Plan};
 use crate::prepare::{Action, Analyzed};
 use crate::run::Run;
-use crate::{Engine, Result, Session, client};
+use crate::split::{Share, split};
+use crate::{Engine, Error, ErrorKind, Result, Session, client};
 
 /// A planned statement, over the files as they were when it was prepared. It may be executed many times.
 #[derive(Clone)]
@@ -47,6 +48,7 @@ struct Running {
     plan: Plan,
     ledger: Arc<Ledger>,
     planned_warnings: Vec<Warning>,
+    share: Option<Arc<Share>>,
 }
 
 /// How far a query's scans have come.
@@ -74,6 +76,24 @@ impl Prepared {
         self.schema.clone()
     }
 
+    /// The type of each `?`. With fewer values than these, a statement can be described but not executed.
+    pub fn parameters(&self) -> &[Type] {
+        if let Action::Query(query) = &*self.action { &query.plan.parameters } else { &[] }
+    }
+
+    /// Whether executing it changes something, as `SET` does.
+    pub fn has_effects(&self) -> bool {
+        !matches!(*self.action, Action::Query(_))
+    }
+
+    /// At most `most` statements whose rows, one after another, are this one's. Only a query that works row by row
+    /// falls apart.
+    pub fn split(&self, most: usize) -> Vec<Prepared> {
+        let parts = if let Action::Query(query) = &*self.action { split(query, most) } else { None };
+        let prepared = |part| Prepared { action: Arc::new(Action::Query(Box::new(part))), ..self.clone() };
+        parts.map_or_else(|| vec![self.clone()], |parts| parts.into_iter().map(prepared).collect())
+    }
+
     /// No row is read until the results are polled.
     pub fn execute(&self) -> Result<Results> {
         match &*self.action {
@@ -90,6 +110,9 @@ impl Prepared {
     }
 
     fn query(&self, query: &Analyzed) -> Result<Results> {
+        if query.unbound {
+            return Err(Error::new(ErrorKind::Invalid, "the statement needs a value bound to each `?`"));
+        }
         let run = Run::new(query.sources.clone(), query.settings.clone(), self.engine.threads);
         let (node, outputs) = lower(&query.plan, &run)?;
         let (plan, context, schema) = (node.plan.clone(), self.engine.context.clone(), self.schema());
@@ -107,7 +130,12 @@ impl Prepared {
         Ok(Results {
             schema: self.schema(),
             batches: Some(batches.boxed()),
-            query: Some(Running { plan: node.plan, ledger: run.ledger, planned_warnings: query.plan.warnings.clone() }),
+            query: Some(Running {
+                plan: node.plan,
+                ledger: run.ledger,
+                planned_warnings: query.plan.warnings.clone(),
+                share: query.share.clone(),
+            }),
             session: (!query.shows_warnings).then(|| self.session.clone()),
         })
     }
@@ -151,7 +179,8 @@ impl Results {
     fn end(&mut self) {
         self.batches = None;
         if let Some(session) = self.session.take() {
-            session.remember(self.warnings());
+            let merged = self.query.as_ref().and_then(|query| Some(query.share.as_ref()?.merge(&query.ledger)));
+            session.remember(merged.unwrap_or_else(|| self.warnings()));
         }
     }
 }

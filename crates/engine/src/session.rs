@@ -1,12 +1,13 @@
 use std::sync::Arc;
 
-use leeway_plan::Settings;
+use leeway_plan::{Settings, Table};
 use leeway_values::Warning;
 use parking_lot::Mutex;
 
 use crate::{Error, ErrorKind, Result};
 
 type IndexFilter = dyn Fn(&str) -> bool + Send + Sync;
+type Tables = dyn Fn(&str) -> Option<Table> + Send + Sync;
 
 /// What one connection keeps between statements. Clones share it.
 #[derive(Clone, Default)]
@@ -14,6 +15,7 @@ pub struct Session {
     settings: Arc<Mutex<Settings>>,
     warnings: Arc<Mutex<Vec<Warning>>>,
     readable: Option<Arc<IndexFilter>>,
+    tables: Option<Arc<Tables>>,
 }
 
 impl Session {
@@ -25,6 +27,15 @@ impl Session {
     /// is denied.
     pub fn restricted_to(self, readable: impl Fn(&str) -> bool + Send + Sync + 'static) -> Session {
         Session { readable: Some(Arc::new(readable)), ..self }
+    }
+
+    /// The same session, with tables of its own. They are read afresh for each query, and hide indices of their names.
+    pub fn with_tables(self, tables: impl Fn(&str) -> Option<Table> + Send + Sync + 'static) -> Session {
+        Session { tables: Some(Arc::new(tables)), ..self }
+    }
+
+    pub(crate) fn table(&self, name: &str) -> Option<Table> {
+        self.tables.as_ref()?(name)
     }
 
     /// The same session, with settings of its own: for one call's headers, say.
@@ -43,6 +54,11 @@ impl Session {
     /// Those of the last query that was run.
     pub fn warnings(&self) -> Vec<Warning> {
         self.warnings.lock().clone()
+    }
+
+    /// For a query that failed before it could run.
+    pub fn forget_warnings(&self) {
+        self.remember(Vec::new());
     }
 
     pub(crate) fn remember(&self, warnings: Vec<Warning>) {

@@ -1,6 +1,7 @@
 //! The chunks that one query reads, and the row ids that lead back to them.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use leeway_plan::ir::Scan;
 use leeway_storage::{Chunk, SurveyedIndex};
@@ -8,7 +9,7 @@ use leeway_storage::{Chunk, SurveyedIndex};
 /// Every chunk of every source, in source order.
 #[derive(Debug, Default)]
 pub struct Sources {
-    chunks: Vec<Chunk>,
+    chunks: Arc<Vec<Chunk>>,
     /// For each source, its indices' names and chunks.
     indices: Vec<Vec<(String, Range<usize>)>>,
 }
@@ -27,10 +28,23 @@ impl Sources {
     pub fn push(&mut self, indices: &[SurveyedIndex]) {
         let ranges = indices.iter().map(|index| {
             let start = self.chunks.len();
-            self.chunks.extend_from_slice(&index.chunks);
+            Arc::make_mut(&mut self.chunks).extend_from_slice(&index.chunks);
             (index.schema.name.clone(), start..self.chunks.len())
         });
         self.indices.push(ranges.collect());
+    }
+
+    pub fn chunk_count(&self) -> usize {
+        self.chunks.len()
+    }
+
+    /// The same sources, of which scans read only the chunks at these places.
+    pub fn only(&self, kept: Range<usize>) -> Sources {
+        let mut indices = self.indices.clone();
+        for (_, range) in indices.iter_mut().flatten() {
+            *range = range.start.max(kept.start)..range.end.min(kept.end);
+        }
+        Sources { chunks: self.chunks.clone(), indices }
     }
 
     pub fn parts(&self, scan: &Scan) -> impl Iterator<Item = Part> {

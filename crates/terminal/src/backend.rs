@@ -23,6 +23,7 @@ impl Backend {
         match self {
             Self::Embedded(engine, session) => {
                 let results = engine.prepare(text, session, &[]).await.and_then(|prepared| prepared.execute());
+                let results = results.inspect_err(|_| session.forget_warnings());
                 Ok(Answer::Embedded(Box::new(results.map_err(|error| error.message)?)))
             }
             Self::Remote(client) => Ok(Answer::Remote(Box::new(client.query(text).await?))),
@@ -47,7 +48,13 @@ impl Backend {
 
     /// How far a statement has come before its answer starts.
     pub(crate) fn progress(&self) -> Stage {
-        Stage::Unknown
+        match self {
+            Self::Embedded(engine, _) => {
+                let survey = engine.store().progress();
+                Stage::Reading { done: survey.done, total: survey.total }
+            }
+            Self::Remote(_) => Stage::Unknown,
+        }
     }
 }
 

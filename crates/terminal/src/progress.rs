@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::pin::pin;
 use std::time::Duration;
 
-use indicatif::{HumanCount, ProgressBar};
+use indicatif::{HumanBytes, HumanCount, ProgressBar};
 use tokio::time::Instant;
 
 /// A quicker query shows nothing.
@@ -13,6 +13,11 @@ const TICK: Duration = Duration::from_millis(100);
 
 pub enum Stage {
     Unknown,
+    /// In bytes of files.
+    Reading {
+        done: u64,
+        total: u64,
+    },
     Scanning(leeway_engine::Progress),
 }
 
@@ -50,6 +55,9 @@ impl Progress {
 
     pub fn show(&mut self, stage: Stage) {
         let stage = match stage {
+            Stage::Reading { done, total } if total > 0 => {
+                format!("reading: {}% of {}", (100 * done / total).min(100), HumanBytes(total))
+            }
             Stage::Scanning(scan) if scan.chunks > 0 => {
                 let percent = 100 * (scan.chunks_read + scan.chunks_skipped) / scan.chunks;
                 format!("scanning: {}%, {} rows", percent.min(100), HumanCount(scan.rows_read))

@@ -12,13 +12,14 @@ use arrow_flight::sql::{Command, CommandGetTables};
 use leeway_engine::{Engine, ErrorKind, Session};
 
 use crate::access::Call;
-use crate::queries::Runner;
+use crate::queries::{Runner, SYSTEM_SCHEMA, SYSTEM_TABLES};
 use crate::status::{self, Result};
 use crate::wire;
 
 pub const CATALOG: &str = "leeway";
 pub const SCHEMA: &str = "public";
 const TABLE: &str = "TABLE";
+const SYSTEM_TABLE: &str = "SYSTEM TABLE";
 
 pub struct Metadata {
     runner: Runner,
@@ -65,12 +66,12 @@ impl Metadata {
             }
             Command::CommandGetDbSchemas(command) => {
                 let mut builder = command.into_builder();
-                builder.append(CATALOG, SCHEMA);
+                [SCHEMA, SYSTEM_SCHEMA].iter().for_each(|schema| builder.append(CATALOG, schema));
                 builder.build()
             }
             Command::CommandGetTableTypes(command) => {
                 let mut builder = command.into_builder();
-                builder.append(TABLE);
+                [TABLE, SYSTEM_TABLE].iter().for_each(|kind| builder.append(kind));
                 builder.build()
             }
             Command::CommandGetPrimaryKeys(_) => Ok(no_keys(PRIMARY_KEYS)),
@@ -86,8 +87,10 @@ impl Metadata {
 async fn tables(engine: Engine, session: Session, command: CommandGetTables) -> Result<RecordBatch> {
     // Typing an index reads it, so the names are filtered first.
     let mut listing = CommandGetTables { include_schema: false, ..command.clone() }.into_builder();
-    for name in engine.tables(&session).await.map_err(status::from_engine)? {
-        listing.append(CATALOG, SCHEMA, name, TABLE, &Schema::empty()).map_err(status::internal)?;
+    let indices = engine.tables(&session).await.map_err(status::from_engine)?;
+    let indices = indices.iter().map(|name| (SCHEMA, name.as_str(), TABLE));
+    for (schema, name, kind) in indices.chain(SYSTEM_TABLES.map(|name| (SYSTEM_SCHEMA, name, SYSTEM_TABLE))) {
+        listing.append(CATALOG, schema, name, kind, &Schema::empty()).map_err(status::internal)?;
     }
     let listing = listing.build().map_err(status::invalid)?;
     if !command.include_schema {
@@ -98,13 +101,16 @@ async fn tables(engine: Engine, session: Session, command: CommandGetTables) -> 
     settings.permissive = true;
     let session = session.with_settings(settings);
     let mut described = command.into_builder();
-    for name in listing["table_name"].as_string::<i32>().iter().flatten() {
-        let schema = match engine.columns(name, &session).await {
-            Ok(schema) => wire::schema(&schema),
+    for row in 0..listing.num_rows() {
+        let cell = |column: &str| listing[column].as_string::<i32>().value(row);
+        let (schema, name) = (cell("db_schema_name"), cell("table_name"));
+        let source = if schema == SCHEMA { name.to_owned() } else { format!("{schema}.{name}") };
+        let columns = match engine.columns(&source, &session).await {
+            Ok(columns) => wire::schema(&columns),
             Err(error) if matches!(error.kind, ErrorKind::Invalid | ErrorKind::NotFound) => Arc::new(Schema::empty()),
             Err(error) => return Err(status::from_engine(error)),
         };
-        described.append(CATALOG, SCHEMA, name, TABLE, &schema).map_err(status::internal)?;
+        described.append(CATALOG, schema, name, cell("table_type"), &columns).map_err(status::internal)?;
     }
     described.build().map_err(status::internal)
 }

@@ -35,7 +35,7 @@ const TYPES: [SqlType; 11] = [
 ];
 
 /// The field with the metadata from which JDBC describes a column.
-pub fn described(field: Field) -> Field {
+pub fn described(field: &Field) -> Field {
     let flag = |value: bool| u8::from(value).to_string();
     let nested = field.data_type().is_nested();
     let mut entries = vec![("IS_READ_ONLY", flag(true)), ("IS_AUTO_INCREMENT", flag(false))];
@@ -47,7 +47,7 @@ pub fn described(field: Field) -> Field {
     }
     let entries = entries.into_iter().map(|(key, value)| (format!("ARROW:FLIGHT:SQL:{key}"), value));
     let metadata: HashMap<_, _> = field.metadata().clone().into_iter().chain(entries).collect();
-    field.with_metadata(metadata)
+    field.clone().with_metadata(metadata)
 }
 
 pub fn info() -> Result<XdbcTypeInfoData> {

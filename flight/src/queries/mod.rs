@@ -9,8 +9,10 @@ pub mod parameters;
 mod runner;
 mod shelf;
 mod statements;
+mod system;
 mod tickets;
 
 pub use runner::{Plan, Runner};
 pub use statements::Statements;
+pub use system::{SYSTEM_SCHEMA, SYSTEM_TABLES, system_table};
 pub use tickets::Tickets;

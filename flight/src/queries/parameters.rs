@@ -8,25 +8,25 @@ use arrow::datatypes::{
 };
 use arrow::error::ArrowError;
 use futures::{Stream, TryStreamExt};
-use leeway_engine::Value;
-use leeway_syntax::ast::{Expr, ExprKind, Node};
+use leeway_engine::{Type, Value};
 
 use crate::status::{self, Result};
 
-pub fn count(text: &str) -> usize {
-    let mut count = 0;
-    if let Some(statement) = leeway_syntax::parse(text).ok().and_then(|script| script.statement) {
-        statement.query().visit(&mut |node| {
-            if let Node::Expr(Expr { kind: ExprKind::Parameter(number), .. }) = node {
-                count = count.max(number + 1);
-            }
-        });
-    }
-    count
-}
-
-pub fn schema(count: usize) -> Schema {
-    Schema::new((1..=count).map(|number| Field::new(format!("${number}"), DataType::Utf8, true)).collect::<Vec<_>>())
+/// JDBC binds only these types, and sends times in milliseconds whatever unit it is told. ADBC sends its own types.
+pub fn schema(types: &[Type]) -> Schema {
+    let fields = (1..).zip(types).map(|(number, ty)| {
+        let data_type = match ty {
+            Type::Boolean => DataType::Boolean,
+            Type::Date => DataType::Date32,
+            Type::Time => DataType::Time32(TimeUnit::Millisecond),
+            Type::Timestamp => DataType::Timestamp(TimeUnit::Millisecond, Some("UTC".into())),
+            ty if ty.is_whole() => DataType::Int64,
+            ty if ty.is_number() => DataType::Float64,
+            _ => DataType::Utf8,
+        };
+        Field::new(format!("${number}"), data_type, true)
+    });
+    Schema::new(fields.collect::<Vec<_>>())
 }
 
 /// The one row that a client sends, or no values if it sends none.

@@ -48,6 +48,12 @@ pub struct Plan {
     planning: Duration,
 }
 
+impl Plan {
+    pub fn split(&self, most: usize) -> impl Iterator<Item = Plan> {
+        self.prepared.split(most).into_iter().map(|prepared| Plan { prepared, ..self.clone() })
+    }
+}
+
 impl Runner {
     pub fn new(engine: Engine, compute: Handle, config: &Config, metrics: &Arc<Metrics>) -> Self {
         Self {
@@ -66,26 +72,31 @@ impl Runner {
         self.limited(CancellationToken::new(), self.spawn(work)).await
     }
 
+    /// Plans a statement that is to be executed, so that a failure here is the query's.
     pub async fn plan(&self, call: &Call, text: &Arc<str>, parameters: Vec<Value>) -> Result<Plan> {
+        let began = Instant::now();
+        self.describe(call, text, parameters).await.or_else(|status| {
+            call.connection.session.forget_warnings();
+            self.history.begin(call.user(), text, began.elapsed()).end(Err(status))
+        })
+    }
+
+    pub async fn describe(&self, call: &Call, text: &Arc<str>, parameters: Vec<Value>) -> Result<Plan> {
         // A lone `SET` must reach the connection, not the copy that holds this call's headers.
         let session = if lone_settings(text).is_empty() { call.session()? } else { call.connection.session.clone() };
         let (engine, query, began) = (self.engine.clone(), text.clone(), Instant::now());
         let prepare = async move { engine.prepare(&query, &session, &parameters).await.map_err(status::from_engine) };
-        match self.work(prepare).await {
-            Ok(prepared) => {
-                let schema = wire::schema(&prepared.schema());
-                Ok(Plan { text: text.clone(), prepared, schema, planning: began.elapsed() })
-            }
-            Err(status) => self.history.begin(call.user(), text, began.elapsed()).end(Err(status)),
-        }
+        let prepared = self.work(prepare).await?;
+        Ok(Plan { text: text.clone(), schema: wire::schema(&prepared.schema()), prepared, planning: began.elapsed() })
     }
 
-    /// Executes a statement for its effects.
-    pub async fn execute(&self, call: &Call, plan: Plan) -> Result<()> {
-        let settings = lone_settings(&plan.text);
-        self.stream(&call.connection, plan, CancellationToken::new()).try_for_each(async |_| Ok(())).await?;
+    /// Executes a statement for its effects, and gives its short report. A query's rows are dropped.
+    pub async fn execute(&self, call: &Call, plan: Plan) -> Result<Vec<FlightData>> {
+        let (settings, reports) = (lone_settings(&plan.text), plan.prepared.has_effects());
+        let messages = self.stream(&call.connection, plan, CancellationToken::new());
+        let report = messages.try_filter(|_| std::future::ready(reports)).try_collect().await?;
         settings.iter().for_each(|name| call.note_setting(name));
-        Ok(())
+        Ok(report)
     }
 
     /// Executes a statement. Dropping the stream stops it.

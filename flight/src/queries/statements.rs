@@ -59,11 +59,10 @@ impl Statements {
 
     pub async fn create(&self, call: &Call, text: String) -> Result<ActionCreatePreparedStatementResult> {
         let (text, circumstances) = (Arc::from(text), circumstances(call)?);
-        let parameter_count = parameters::count(&text);
-        let plan = self.runner.plan(call, &text, vec![Value::Null; parameter_count]).await?;
-        let schema = plan.schema.clone();
+        let plan = self.runner.plan(call, &text, Vec::new()).await?;
+        let (schema, parameter_count) = (plan.schema.clone(), plan.prepared.parameters().len());
         let dataset_schema = wire::schema_bytes(&schema)?;
-        let parameter_schema = wire::schema_bytes(&parameters::schema(parameter_count))?;
+        let parameter_schema = wire::schema_bytes(&parameters::schema(plan.prepared.parameters()))?;
 
         let unused = (parameter_count == 0).then(|| UnusedPlan { plan, made: Instant::now(), circumstances });
         let state = Mutex::new(State { holder: Arc::downgrade(&call.connection), parameters: Vec::new(), unused });

@@ -16,7 +16,10 @@ use super::shelf::{Perishable, Shelf};
 use super::{Plan, Runner};
 use crate::access::Call;
 use crate::status::{self, Result};
-use crate::wire;
+
+/// The header by which a client asks for several endpoints. Unasked it gets one, as many read only the first.
+const ENDPOINTS: &str = "leeway-endpoints";
+const MOST_ENDPOINTS: usize = 1024;
 
 pub struct Tickets {
     runner: Runner,
@@ -24,15 +27,16 @@ pub struct Tickets {
 }
 
 struct Issued {
-    /// Taken by the `DoGet`, so that a ticket runs once.
     work: Mutex<Option<Work>>,
     cancel: CancellationToken,
     expires: Instant,
 }
 
 enum Work {
-    Run(Plan),
-    Done(Plan),
+    Once(Plan),
+    /// One of several endpoints, which a client may fetch again after a failure.
+    Part(Plan),
+    Done(Vec<FlightData>),
 }
 
 impl Perishable for Issued {
@@ -47,36 +51,43 @@ impl Tickets {
         Self { runner, shelf: Shelf::new(most_per_user) }
     }
 
-    /// A statement with no columns is executed at once, since drivers do not wait for rows that nobody fetches.
     pub async fn issue(&self, call: &Call, plan: Plan) -> Result<Vec<Ticket>> {
-        let work = if plan.schema.fields().is_empty() {
-            self.runner.execute(call, plan.clone()).await?;
-            Work::Done(plan)
-        } else {
-            Work::Run(plan)
+        let works = match endpoints(call)? {
+            // Drivers do not wait for rows that nobody fetches, so a `SET` takes effect now.
+            _ if plan.prepared.has_effects() => vec![Work::Done(self.runner.execute(call, plan).await?)],
+            Some(most) => plan.split(most).map(Work::Part).collect(),
+            None => vec![Work::Once(plan)],
         };
         let expires = Instant::now() + self.runner.client_timeout.duration();
-        let issued = Issued { work: Mutex::new(Some(work)), cancel: CancellationToken::new(), expires };
-        let full = || status::limit("tickets are unread", "max_prepared_statements", self.shelf.most_per_user);
-        let statement_handle = self.shelf.put(call.user(), issued).ok_or_else(full)?;
-        Ok(vec![Ticket::new(TicketStatementQuery { statement_handle }.as_any().encode_to_vec())])
+        let tickets = works.into_iter().map(|work| {
+            let issued = Issued { work: Mutex::new(Some(work)), cancel: CancellationToken::new(), expires };
+            let full = || status::limit("tickets are unread", "max_prepared_statements", self.shelf.most_per_user);
+            let statement_handle = self.shelf.put(call.user(), issued).ok_or_else(full)?;
+            Ok(Ticket::new(TicketStatementQuery { statement_handle }.as_any().encode_to_vec()))
+        });
+        tickets.collect()
     }
 
     pub fn redeem(&self, call: &Call, name: &[u8]) -> Result<BoxStream<'static, Result<FlightData>>> {
         let issued = self.shelf.get(call.user(), name).ok_or_else(unknown)?;
-        let work = issued.work.lock().take().ok_or_else(unknown)?;
-        let messages = match work {
-            Work::Run(plan) => self.runner.stream(&call.connection, plan, issued.cancel.clone()),
-            Work::Done(plan) => stream::iter([Ok(wire::Encoder::new(plan.schema).first())]).boxed(),
+        let work = match &mut *issued.work.lock() {
+            Some(Work::Part(plan)) => Work::Part(plan.clone()),
+            once => once.take().ok_or_else(unknown)?,
         };
-        let held = move |_: &_| {
+        let messages = match work {
+            Work::Once(plan) | Work::Part(plan) => self.runner.stream(&call.connection, plan, issued.cancel.clone()),
+            Work::Done(messages) => stream::iter(messages).map(Ok).boxed(),
+        };
+        let hold = move |_: &_| {
             let _while_open = &issued;
         };
-        Ok(messages.inspect(held).boxed())
+        Ok(messages.inspect(hold).boxed())
     }
 
     pub fn cancel(&self, call: &Call, name: &[u8]) -> Result<CancelStatus> {
-        self.shelf.get(call.user(), name).ok_or_else(unknown)?.cancel.cancel();
+        let issued = self.shelf.get(call.user(), name).ok_or_else(unknown)?;
+        issued.work.lock().take();
+        issued.cancel.cancel();
         Ok(CancelStatus::Cancelled)
     }
 
@@ -85,6 +96,12 @@ impl Tickets {
     }
 }
 
+fn endpoints(call: &Call) -> Result<Option<usize>> {
+    let wrong = || status::invalid(format!("the header {ENDPOINTS} takes a number from 1 to {MOST_ENDPOINTS}"));
+    let number = |text: &str| text.parse().ok().filter(|most| (1..=MOST_ENDPOINTS).contains(most)).ok_or_else(wrong);
+    call.header(ENDPOINTS).map(number).transpose()
+}
+
 fn unknown() -> Status {
-    Status::not_found("no such ticket: it was used, or it expired; run the query again")
+    Status::not_found("no such ticket: it was used or cancelled, or it expired; run the query again")
 }

@@ -12,7 +12,7 @@ use arrow::compute::concat_batches;
 use arrow::datatypes::SchemaRef;
 use arrow::error::ArrowError;
 use arrow::json::{ArrayWriter, LineDelimitedWriter, WriterBuilder};
-use leeway_syntax::ast::{CommandKind, Statement};
+use leeway_syntax::ast::{CommandKind, Script, Statement};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::file::properties::WriterProperties;
@@ -51,7 +51,6 @@ pub(crate) struct Output {
 }
 
 enum Writer {
-    /// For a statement with no columns, such as `SET`.
     Nothing,
     Table(Table, Stdout),
     Csv(Box<arrow::csv::Writer<Stdout>>, bool),
@@ -65,7 +64,11 @@ impl Output {
         let width = style.width.or_else(|| console::Term::stdout().size_checked().map(|(_, columns)| columns));
         let json = WriterBuilder::new().with_explicit_nulls(true);
         let out = Stdout::new();
+        let script = leeway_syntax::parse(statement).ok();
+        // The settings that `SET` lists are for people, and would only spoil a script's output.
+        let only_sets = script.as_ref().is_some_and(|script| script.statement.is_none());
         let writer = match style.format {
+            format if only_sets && format != Format::Table => Writer::Nothing,
             _ if schema.fields().is_empty() => Writer::Nothing,
             Format::Table => Writer::Table(Table::new(schema, width), out),
             Format::Csv => Writer::Csv(Box::new(arrow::csv::Writer::new(out)), style.verbatim),
@@ -77,7 +80,7 @@ impl Output {
                 Writer::Parquet(Box::new(writer.map_err(ArrowError::from)?))
             }
         };
-        let width = width.filter(|_| style.format == Format::Table && ends_in_chart(statement));
+        let width = width.filter(|_| style.format == Format::Table && script.is_some_and(ends_in_chart));
         Ok(Self { writer, chart: width.map(|width| (Vec::new(), width)), schema: schema.clone() })
     }
 
@@ -128,10 +131,8 @@ impl Output {
     }
 }
 
-fn ends_in_chart(statement: &str) -> bool {
-    let Some(Statement::Query(query)) = leeway_syntax::parse(statement).ok().and_then(|script| script.statement) else {
-        return false;
-    };
+fn ends_in_chart(script: Script) -> bool {
+    let Some(Statement::Query(query)) = script.statement else { return false };
     let mut commands = query.commands.iter().map(|command| &command.kind);
     let shaping =
         commands.rfind(|kind| !matches!(kind, CommandKind::Sort(_) | CommandKind::Head(_) | CommandKind::Where(_)));
