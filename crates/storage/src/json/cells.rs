@@ -23,7 +23,6 @@ pub struct Cell {
     /// Counted from the chunk's start.
     pub row: u32,
     pub start: u32,
-    /// Not known for an object or array that is an element.
     pub end: u32,
     pub token: Token,
     /// It is within an array that was written at the path.
@@ -47,22 +46,20 @@ impl Cell {
 
 /// One path's cells, in the order written.
 #[derive(Default)]
-pub struct Track {
-    pub cells: Vec<Cell>,
-    /// The last cell that a key led to.
-    pub member: usize,
-    /// Where that began. It stays when the cell is taken back, and is 0 before the first.
-    pub member_start: u32,
+struct Track {
+    cells: Vec<Cell>,
+    /// Where the last value that a key led to began, or 0.
+    member_start: u32,
 }
 
 #[derive(Default)]
 pub struct Cells {
     /// For each path.
-    pub tracks: Vec<Track>,
+    tracks: Vec<Track>,
     /// Each path that has cells, once.
     touched: Vec<PathId>,
-    /// The path of each cell of the line being read.
-    line: Vec<PathId>,
+    /// The path of each cell that may still be taken back.
+    recent: Vec<PathId>,
 }
 
 impl Cells {
@@ -70,34 +67,37 @@ impl Cells {
         self.tracks.resize_with(paths, Track::default);
     }
 
+    /// Returns all the path's cells.
     #[inline(always)]
-    pub fn push(&mut self, path: PathId, cell: Cell) -> &mut Track {
+    pub fn push(&mut self, path: PathId, cell: Cell) -> &mut [Cell] {
         let track = &mut self.tracks[path as usize];
         if track.cells.is_empty() {
             self.touched.push(path);
         }
         track.cells.push(cell);
-        self.line.push(path);
-        track
+        self.recent.push(path);
+        &mut track.cells
     }
 
     /// Adds a value that a key led to, and tells where the path's previous one began.
     #[inline(always)]
     pub fn push_member(&mut self, path: PathId, cell: Cell) -> u32 {
-        let track = self.push(path, cell);
-        track.member = track.cells.len() - 1;
-        std::mem::replace(&mut track.member_start, cell.start)
+        self.push(path, cell);
+        std::mem::replace(&mut self.tracks[path as usize].member_start, cell.start)
     }
 
-    #[inline(always)]
-    pub fn keep_line(&mut self) {
-        self.line.clear();
+    /// The cells so far will not be taken back.
+    pub fn keep(&mut self) {
+        self.recent.clear();
     }
 
-    pub fn take_back_line(&mut self) {
-        for path in self.line.drain(..).rev() {
+    /// Removes the cells of `row`, which must be the last.
+    pub fn take_back(&mut self, row: u32) {
+        for path in self.recent.drain(..).rev() {
             let track = &mut self.tracks[path as usize];
-            track.cells.pop();
+            if track.cells.pop_if(|cell| cell.row == row).is_none() {
+                break;
+            }
             if track.cells.is_empty() {
                 track.member_start = 0;
                 self.touched.pop();

@@ -107,7 +107,7 @@ impl<'a> Node<'a> {
     /// Notes the cells of a document that begins at `offset` in its block.
     pub fn note(&self, row: u32, offset: usize, paths: &mut Paths, cells: &mut Cells) {
         Noter { row, offset, paths, cells, seen: HashMap::default() }.members(self, ROOT, None);
-        cells.keep_line();
+        cells.keep();
     }
 }
 
@@ -216,7 +216,7 @@ impl Noter<'_> {
                 self.cells.push(path, Cell { token: Token::Dotted, ..cell });
             }
             if let Some(path) = path {
-                let cells = &mut self.cells.push(path, cell).cells;
+                let cells = self.cells.push(path, cell);
                 if let Some(earlier) = self.seen.insert((path, scope), cells.len() - 1) {
                     supersede(&mut cells[earlier..]);
                 }

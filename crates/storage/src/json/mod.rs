@@ -1,20 +1,20 @@
 //! The NDJSON reader: blocks of whole lines in, columns and profiles out. It does no I/O.
 //!
 //! [`split`] finds where the wanted values lie in a block, and notes each as a [`cells::Cell`]. It first tries
-//! [`walk`], which follows the [`shapes`] of the lines seen so far. A line that this cannot prove well-formed and free
-//! of duplicates goes to [`document`], where a library parser decides. [`reader`] then turns cells into columns.
+//! [`walk`], which is guided by an [`index`] of the text. A line that this cannot prove well-formed and free of
+//! duplicates goes to [`document`], where a library parser decides. [`reader`] then turns cells into columns.
 
 mod builder;
 pub(crate) mod cells;
 mod document;
+mod index;
+mod keys;
 pub(crate) mod paths;
 mod reader;
 pub(crate) mod scalar;
-mod shapes;
 pub(crate) mod split;
 #[cfg(test)]
 pub(crate) mod tests;
-mod tokens;
 pub(crate) mod unchecked;
 mod walk;
 

@@ -4,7 +4,17 @@ use leeway_values::number::Number;
 use leeway_values::{Kinds, time};
 
 use super::cells::{Cell, Token};
-use super::tokens::SHORT_ESCAPES;
+
+/// What a backslash and one byte stand for, or 0.
+pub const SHORT_ESCAPES: [u8; 256] = {
+    let (written, meant) = (br#""\/bfnrt"#, b"\"\\/\x08\x0c\n\r\t");
+    let (mut table, mut index) = ([0; 256], 0);
+    while index < written.len() {
+        table[written[index] as usize] = meant[index];
+        index += 1;
+    }
+    table
+};
 
 /// The sort of a cell's value, and as a word: the integer, the bits of the double, the microseconds or the boolean.
 /// A string with escapes is left in `unescaped`, after a quote.

@@ -5,14 +5,15 @@ use memchr::{memchr, memrchr};
 use super::cells::Cells;
 use super::document::{Malformed, Node};
 use super::paths::Paths;
-use super::shapes::Shapes;
-use super::tokens::Tokens;
-use super::unchecked::Bitmaps;
-use super::walk::Walk;
+use super::walk::{Walk, Walker};
 use super::{BadLines, Lines, Request};
 
-/// Small enough that the text, its bitmaps and its cells stay in the processor's cache.
+/// Small enough that the text and its cells stay in the processor's cache.
 const BLOCK_BYTES: usize = 256 << 10;
+/// Small enough that the text and its index stay in the nearest cache.
+const MAX_STRIDE: usize = (16 << 10) - 1;
+/// What was indexed after a line that stops a walk is wasted, so the next walk is short, and later ones double.
+const MIN_STRIDE: usize = 256;
 const MAX_LINE_BYTES: usize = 1 << 30;
 const EXAMPLE_BYTES: usize = 200;
 
@@ -36,8 +37,9 @@ impl<'a> Block<'a> {
 
 pub struct Splitter {
     pub paths: Paths,
-    shapes: Shapes,
-    bitmaps: Bitmaps,
+    walker: Walker,
+    /// How many bytes the next walk takes.
+    stride: usize,
     cells: Cells,
     rows: Vec<(u32, u32)>,
     /// The rows in the chunk's earlier blocks.
@@ -54,8 +56,8 @@ impl Splitter {
     pub fn new(request: &Request) -> Splitter {
         Splitter {
             paths: Paths::new(request),
-            shapes: Shapes::new(),
-            bitmaps: Bitmaps::default(),
+            walker: Walker::new(request),
+            stride: MAX_STRIDE,
             cells: Cells::default(),
             rows: Vec::new(),
             first_row: 0,
@@ -71,7 +73,7 @@ impl Splitter {
     /// Hands `take` the blocks that whole `lines` make.
     pub fn feed(&mut self, mut lines: &[u8], mut take: impl FnMut(&Block)) {
         while !lines.is_empty() {
-            let mut block = &lines[..block_length(lines)];
+            let mut block = &lines[..fitting(lines, BLOCK_BYTES)];
             lines = &lines[block.len()..];
             if block.len() > MAX_LINE_BYTES {
                 self.reject(block, &Malformed::TooLong);
@@ -103,12 +105,18 @@ impl Splitter {
     }
 
     fn split(&mut self, text: &str, take: &mut impl FnMut(&Block)) {
-        self.bitmaps.index(text.as_bytes());
-        let mut at = self.walk(text, 0);
+        let mut at = 0;
         while at < text.len() {
-            let length = line_length(&text.as_bytes()[at..]);
-            self.parse(&text[at..at + length], at);
-            at = self.walk(text, at + length);
+            let rest = &text.as_bytes()[at..];
+            let length = fitting(rest, self.stride);
+            let walked = self.walk(rest, length, at);
+            at += walked;
+            self.stride = MAX_STRIDE.min(self.stride * 2);
+            if walked < length {
+                let line = &text[at..at + line_length(&rest[walked..])];
+                self.parse(line, at);
+                (at, self.stride) = (at + line.len(), MIN_STRIDE);
+            }
         }
         take(&Block { text, rows: &self.rows, first_row: self.first_row, cells: &self.cells, paths: &self.paths });
         self.first_row += self.rows.len() as u32;
@@ -116,17 +124,14 @@ impl Splitter {
         self.cells.clear();
     }
 
-    fn walk(&mut self, text: &str, start: usize) -> usize {
+    fn walk(&mut self, text: &[u8], length: usize, offset: usize) -> usize {
         #[cfg(test)]
         if self.library_only {
-            return start;
+            return 0;
         }
-        if self.shapes.is_full() {
-            self.shapes = Shapes::new();
-        }
-        let Splitter { shapes, paths, cells, rows, .. } = self;
-        let tokens = Tokens::new(text.as_bytes(), &self.bitmaps);
-        Walk { shapes, paths, cells, rows, first_row: self.first_row }.lines(tokens, start)
+        let first_row = self.first_row + self.rows.len() as u32;
+        let Splitter { walker, paths, cells, rows, .. } = self;
+        walker.walk(Walk { text, length, offset: offset as u32, first_row, paths, cells, rows })
     }
 
     fn parse(&mut self, line: &str, offset: usize) {
@@ -167,9 +172,9 @@ pub fn line_length(text: &[u8]) -> usize {
     memchr(b'\n', text).map_or(text.len(), |newline| newline + 1)
 }
 
-/// The lines that fit a block, or else one line.
-fn block_length(lines: &[u8]) -> usize {
-    match lines.get(..BLOCK_BYTES) {
+/// The length of the lines that fit in `bytes`, or else of one line.
+fn fitting(lines: &[u8], bytes: usize) -> usize {
+    match lines.get(..bytes) {
         Some(head) => memrchr(b'\n', head).map_or_else(|| line_length(lines), |newline| newline + 1),
         None => lines.len(),
     }

@@ -4,5 +4,5 @@
 mod simd;
 mod views;
 
-pub use simd::{Bitmaps, with_best_instructions};
+pub use simd::{Codes, PLANES, Simd, Work, run_fastest};
 pub use views::Views;

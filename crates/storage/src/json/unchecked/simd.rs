@@ -1,104 +1,157 @@
-//! Bitmaps of a block's bytes, made with the widest instructions that the processor has.
+//! The few operations that gain from wide instructions, and the choice among them at run time.
 
-/// One bit for each byte of a block, and set bits after its end.
-#[derive(Default)]
-pub struct Bitmaps {
-    /// What ends a plain run in a string: a quote, a backslash or a control character.
-    pub stops: Vec<[u8; 8]>,
-    pub non_digits: Vec<[u8; 8]>,
-}
+/// How many bits of each byte's code are wanted.
+pub const PLANES: usize = 6;
 
-impl Bitmaps {
-    pub fn index(&mut self, block: &[u8]) {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx512bw") {
-            // SAFETY: the processor has the feature.
-            return unsafe { x86::index_avx512(self, block) };
-        } else if is_x86_feature_detected!("avx2") {
-            // SAFETY: the processor has the feature.
-            return unsafe { x86::index_avx2(self, block) };
-        }
-        self.fill(block, portable);
-    }
+/// A code for each ASCII byte. The last is also that of every greater byte.
+pub type Codes = [u8; 128];
 
+/// A set of instructions. A value of such a type proves that the processor has them.
+pub trait Simd: Copy {
+    /// For each bit of a code, which of the bytes' codes have it.
+    fn planes(self, bytes: &[u8; 64], codes: &Codes) -> [u64; PLANES];
+
+    /// Writes the place of each set bit, plus `base`, and may write anything after them.
     #[inline(always)]
-    fn fill(&mut self, block: &[u8], classify: impl Fn(&[u8; 64]) -> (u64, u64)) {
-        let (whole, rest) = block.as_chunks::<64>();
-        self.stops.resize(whole.len(), [0; 8]);
-        self.non_digits.resize(whole.len(), [0; 8]);
-        for ((bytes, stops), non_digits) in whole.iter().zip(&mut self.stops).zip(&mut self.non_digits) {
-            let bits = classify(bytes);
-            (*stops, *non_digits) = (bits.0.to_le_bytes(), bits.1.to_le_bytes());
+    fn places(self, mut bits: u64, base: u32, out: &mut [u32; 64]) {
+        for group in out.as_chunks_mut::<4>().0 {
+            for place in group {
+                *place = base + bits.trailing_zeros();
+                bits &= bits.wrapping_sub(1);
+            }
+            if bits == 0 {
+                break;
+            }
         }
-        let mut padded = [0; 64];
-        padded[..rest.len()].copy_from_slice(rest);
-        let bits = classify(&padded);
-        self.stops.extend([bits.0.to_le_bytes(), [0xff; 8]]);
-        self.non_digits.extend([bits.1.to_le_bytes(), [0xff; 8]]);
     }
 }
 
-/// Written so that compilers vectorize the comparisons.
-fn portable(bytes: &[u8; 64]) -> (u64, u64) {
-    let pack = |flags: [u8; 64]| {
-        let words = flags.as_chunks::<8>().0.iter().map(|word| u64::from_le_bytes(*word));
-        words.rev().fold(0, |bits, word| bits << 8 | word.wrapping_mul(0x0102_0408_1020_4080) >> 56)
-    };
-    let stops = bytes.map(|byte| u8::from((byte == b'"') | (byte == b'\\') | (byte < b' ')));
-    (pack(stops), pack(bytes.map(|byte| u8::from(!byte.is_ascii_digit()))))
+/// Work that is compiled once for each set of instructions. `run` and all that is hot in it must be inlined.
+pub trait Work {
+    type Output;
+
+    fn run(self, simd: impl Simd) -> Self::Output;
 }
 
-/// Runs `work`, which should be inlined, compiled for newer instructions if the processor has them.
-#[inline(always)]
-pub fn with_best_instructions<R>(work: impl FnOnce() -> R) -> R {
+pub fn run_fastest<W: Work>(work: W) -> W::Output {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2") {
-        // SAFETY: the processor has the features.
-        return unsafe { x86::run(work) };
+    if let Some(simd) = x86::Avx512::detect() {
+        return simd.run(work);
+    } else if let Some(simd) = x86::Avx2::detect() {
+        return simd.run(work);
     }
-    work()
+    work.run(Portable)
+}
+
+#[derive(Clone, Copy)]
+struct Portable;
+
+impl Simd for Portable {
+    #[inline(always)]
+    fn planes(self, bytes: &[u8; 64], codes: &Codes) -> [u64; PLANES] {
+        let mut planes = [0; PLANES];
+        for eight in bytes.as_chunks::<8>().0.iter().rev() {
+            let word = u64::from_le_bytes(eight.map(|byte| codes[usize::from(byte.min(127))]));
+            for (bit, plane) in planes.iter_mut().enumerate() {
+                *plane = *plane << 8 | (word >> bit & 0x0101_0101_0101_0101).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+            }
+        }
+        planes
+    }
 }
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use std::arch::x86_64::*;
 
-    use super::Bitmaps;
+    use super::{Codes, PLANES, Simd, Work};
 
-    #[target_feature(enable = "avx2,bmi1,bmi2")]
-    pub fn run<R>(work: impl FnOnce() -> R) -> R {
-        work()
-    }
+    macro_rules! instruction_set {
+        ($name:ident: $($feature:tt),*) => {
+            #[derive(Clone, Copy)]
+            pub struct $name(());
 
-    #[target_feature(enable = "avx512bw")]
-    pub fn index_avx512(bitmaps: &mut Bitmaps, block: &[u8]) {
-        let all = |byte: u8| _mm512_set1_epi8(byte as i8);
-        bitmaps.fill(block, |bytes| {
-            // SAFETY: there are 64 bytes, and the load needs no alignment.
-            let bytes = unsafe { _mm512_loadu_si512(bytes.as_ptr().cast()) };
-            let stops = _mm512_cmpeq_epi8_mask(bytes, all(b'"'))
-                | _mm512_cmpeq_epi8_mask(bytes, all(b'\\'))
-                | _mm512_cmplt_epu8_mask(bytes, all(b' '));
-            (stops, _mm512_cmpgt_epu8_mask(_mm512_sub_epi8(bytes, all(b'0')), all(9)))
-        });
-    }
+            impl $name {
+                pub fn detect() -> Option<Self> {
+                    ($(is_x86_feature_detected!($feature))&&*).then_some($name(()))
+                }
 
-    #[target_feature(enable = "avx2")]
-    pub fn index_avx2(bitmaps: &mut Bitmaps, block: &[u8]) {
-        let all = |byte: u8| _mm256_set1_epi8(byte as i8);
-        let at_most = |bytes, limit| _mm256_cmpeq_epi8(_mm256_min_epu8(bytes, all(limit)), bytes);
-        let bits = |flags| u64::from(_mm256_movemask_epi8(flags) as u32);
-        let half = |bytes: &[u8; 32]| {
-            // SAFETY: there are 32 bytes, and the load needs no alignment.
-            let bytes = unsafe { _mm256_loadu_si256(bytes.as_ptr().cast()) };
-            let marks = _mm256_or_si256(_mm256_cmpeq_epi8(bytes, all(b'"')), _mm256_cmpeq_epi8(bytes, all(b'\\')));
-            (bits(_mm256_or_si256(marks, at_most(bytes, 0x1f))), bits(at_most(_mm256_sub_epi8(bytes, all(b'0')), 9)))
+                pub fn run<W: Work>(self, work: W) -> W::Output {
+                    $(#[target_feature(enable = $feature)])*
+                    fn enabled<W: Work>(simd: $name, work: W) -> W::Output {
+                        work.run(simd)
+                    }
+                    // SAFETY: the features were detected.
+                    unsafe { enabled(self, work) }
+                }
+            }
         };
-        bitmaps.fill(block, |bytes| {
-            let halves = bytes.as_chunks().0;
-            let (low, high) = (half(&halves[0]), half(&halves[1]));
-            (low.0 | high.0 << 32, !(low.1 | high.1 << 32))
-        });
+    }
+
+    instruction_set!(Avx2: "avx2", "bmi1", "bmi2", "popcnt");
+    instruction_set!(Avx512: "avx512bw", "avx512vbmi", "avx512vbmi2", "avx2", "bmi1", "bmi2", "popcnt");
+
+    // SAFETY, for each block below: `self` proves the features, and loads and stores, which need no alignment, stay
+    // within their arrays.
+
+    impl Simd for Avx2 {
+        #[inline(always)]
+        fn planes(self, bytes: &[u8; 64], codes: &Codes) -> [u64; PLANES] {
+            let mut planes = [0; PLANES];
+            for half in bytes.as_chunks::<32>().0.iter().rev() {
+                unsafe {
+                    let bytes = _mm256_min_epu8(_mm256_loadu_si256(half.as_ptr().cast()), _mm256_set1_epi8(127));
+                    let mut found = _mm256_setzero_si256();
+                    for (first, row) in (0..=127).step_by(16).zip(codes.as_chunks::<16>().0) {
+                        // A byte of another row gets its top bit set, for which the shuffle gives 0.
+                        let columns = _mm256_xor_si256(bytes, _mm256_set1_epi8(first));
+                        let columns = _mm256_adds_epu8(columns, _mm256_set1_epi8(0x70));
+                        let row = _mm256_broadcastsi128_si256(_mm_loadu_si128(row.as_ptr().cast()));
+                        found = _mm256_or_si256(found, _mm256_shuffle_epi8(row, columns));
+                    }
+                    for (bit, plane) in (0..).zip(&mut planes) {
+                        let tops = _mm256_movemask_epi8(_mm256_sll_epi16(found, _mm_cvtsi32_si128(7 - bit)));
+                        *plane = *plane << 32 | u64::from(tops as u32);
+                    }
+                }
+            }
+            planes
+        }
+    }
+
+    impl Simd for Avx512 {
+        #[inline(always)]
+        fn planes(self, bytes: &[u8; 64], codes: &Codes) -> [u64; PLANES] {
+            let mut planes = [0; PLANES];
+            unsafe {
+                let bytes = _mm512_min_epu8(_mm512_loadu_si512(bytes.as_ptr().cast()), _mm512_set1_epi8(127));
+                let (low, high) = (codes.as_ptr().cast(), codes[64..].as_ptr().cast());
+                let found = _mm512_permutex2var_epi8(_mm512_loadu_si512(low), bytes, _mm512_loadu_si512(high));
+                for (bit, plane) in planes.iter_mut().enumerate() {
+                    *plane = _mm512_test_epi8_mask(found, _mm512_set1_epi8(1 << bit));
+                }
+            }
+            planes
+        }
+
+        #[inline(always)]
+        fn places(self, bits: u64, base: u32, out: &mut [u32; 64]) {
+            let counting: [u8; 64] = std::array::from_fn(|place| place as u8);
+            unsafe {
+                let mut places = _mm512_maskz_compress_epi8(bits, _mm512_loadu_si512(counting.as_ptr().cast()));
+                for (group, out) in (1..).zip(out.as_chunks_mut::<16>().0) {
+                    let wide = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(places));
+                    _mm512_storeu_si512(
+                        out.as_mut_ptr().cast(),
+                        _mm512_add_epi32(wide, _mm512_set1_epi32(base as i32)),
+                    );
+                    if bits.count_ones() <= 16 * group {
+                        break;
+                    }
+                    places = _mm512_alignr_epi32(places, places, 4);
+                }
+            }
+        }
     }
 }
 
@@ -106,25 +159,31 @@ mod x86 {
 mod tests {
     use super::*;
 
+    struct Sample;
+
+    impl Work for Sample {
+        type Output = Vec<([u64; PLANES], Vec<u32>)>;
+
+        fn run(self, simd: impl Simd) -> Self::Output {
+            let text: Vec<u8> = (0..20_000_u32).map(|at| (at + at / 256) as u8).collect();
+            let codes = std::array::from_fn(|byte| (byte + byte / 64 * 7) as u8);
+            let sample = |bytes: &[u8; 64]| {
+                let (planes, mut places) = (simd.planes(bytes, &codes), [0; 64]);
+                simd.places(planes[0], 640, &mut places);
+                (planes, places[..planes[0].count_ones() as usize].to_vec())
+            };
+            text.as_chunks().0.iter().map(sample).collect()
+        }
+    }
+
     #[test]
-    fn every_instruction_set_gives_the_same_bits() {
-        let block: Vec<u8> = (0..20_011_u32).map(|at| (at + at / 256) as u8).collect();
-        let check = |index: &dyn Fn(&mut Bitmaps)| {
-            let mut bitmaps = Bitmaps::default();
-            index(&mut bitmaps);
-            for at in 0..block.len() + 64 {
-                let bit = |words: &[[u8; 8]]| words.as_flattened()[at / 8] >> (at % 8) & 1 == 1;
-                let byte = block.get(at).copied().unwrap_or(0);
-                assert_eq!(bit(&bitmaps.stops), matches!(byte, b'"' | b'\\' | ..b' '));
-                assert_eq!(bit(&bitmaps.non_digits), !byte.is_ascii_digit());
-            }
-        };
-        check(&|bitmaps| bitmaps.fill(&block, portable));
-        check(&|bitmaps| bitmaps.index(&block));
+    fn every_instruction_set_gives_the_same_answers() {
+        let expected = Sample.run(Portable);
+        assert_eq!((expected[0].0[5], &expected[0].1[..2]), (u64::MAX << 32, &[641, 643][..]));
+        assert_eq!(run_fastest(Sample), expected);
         #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
-            // SAFETY: the processor has the feature.
-            check(&|bitmaps| unsafe { x86::index_avx2(bitmaps, &block) });
+        if let Some(simd) = x86::Avx2::detect() {
+            assert_eq!(simd.run(Sample), expected);
         }
     }
 }
