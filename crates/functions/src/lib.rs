@@ -3,6 +3,7 @@
 
 mod bin;
 mod cast;
+mod combining;
 mod grok;
 pub mod kernel;
 mod layout;
@@ -21,7 +22,7 @@ pub use layout::{TIME_ZONE, arrow_type, to_array};
 /// Each family binds the names that it knows, and gives `Ok(None)` for the rest.
 type Family = fn(&str, &[Argument], &Type) -> kernel::Bound;
 
-const FAMILIES: &[Family] = &[time::bind, search::bind, bin::bind, grok::bind, patterns::bind];
+const FAMILIES: &[Family] = &[time::bind, search::bind, bin::bind, grok::bind, patterns::bind, combining::bind];
 
 /// The kernel for one call, with its constant patterns and formats compiled. None if we have no kernel of that name.
 /// The error is a message for the user.

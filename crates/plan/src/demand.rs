@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use leeway_syntax::Name;
-use leeway_syntax::ast::{Command, CommandKind, Node, PatternMode, Query};
+use leeway_syntax::ast::{Command, CommandKind, Expr, ExprKind, Node, PatternMode, Query};
 use leeway_values::Demand;
 
 /// One place in a query that names indices.
@@ -40,20 +40,32 @@ struct Collector {
 impl Collector {
     /// Adds the pipeline's sources, given what is `needed` of its result. Returns what it needs of its input.
     fn collect(&mut self, query: &Query, mut needed: Demand) -> Demand {
-        for command in query.commands.iter().rev() {
+        // The subsearch of `appendcol` starts again from the source, whatever the commands between have left out.
+        let mut again = Demand::default();
+        for (position, command) in query.commands.iter().enumerate().rev() {
             if keeps_only_what_it_names(&command.kind) {
                 needed = Demand::default();
             }
-            command.visit(&mut |node| {
-                if let Node::Field(field) = node {
-                    self.need(&mut needed, &field.text);
+            let mut compared_whole = Vec::new();
+            command.visit(&mut |node| match node {
+                Node::Field(field) => self.need(&mut needed, &field.text),
+                Node::Expr(Expr { kind: ExprKind::InSubquery { query, .. } | ExprKind::Subquery(query), .. }) => {
+                    compared_whole.push(query.span);
                 }
+                _ => {}
             });
             for subquery in command.subqueries() {
-                let in_expression = matches!(command.kind, CommandKind::Where(_) | CommandKind::Eval(_));
-                let input = self.collect(subquery, Demand { all: needed.all || in_expression, ..needed.clone() });
-                needed.all |=
-                    input.all && matches!(command.kind, CommandKind::AppendPipe(_) | CommandKind::AppendCol(_));
+                let passed_on = needed.all && !matches!(command.kind, CommandKind::Where(_) | CommandKind::Eval(_));
+                let all = passed_on || compared_whole.contains(&subquery.span);
+                let input = self.collect(subquery, Demand { all, ..needed.clone() });
+                match command.kind {
+                    CommandKind::AppendPipe(_) => needed.all |= input.all,
+                    CommandKind::AppendCol(_) => merge(&mut again, input),
+                    _ => {}
+                }
+            }
+            if position == 0 {
+                merge(&mut needed, std::mem::take(&mut again));
             }
             let demand = match command.kind {
                 CommandKind::Describe(_) => Demand { all: true, ..Demand::default() },
@@ -94,6 +106,11 @@ fn aliases(query: &Query) -> HashSet<String> {
         aliases.extend(names.map(|name| name.text.clone()));
     });
     aliases
+}
+
+fn merge(demand: &mut Demand, more: Demand) {
+    demand.all |= more.all;
+    demand.paths.extend(more.paths);
 }
 
 fn keeps_only_what_it_names(command: &CommandKind) -> bool {

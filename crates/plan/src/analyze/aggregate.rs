@@ -54,7 +54,7 @@ impl Measure {
     }
 
     /// One that gives one of the operand's own values.
-    fn picking(function: Function, value: Expr, operand: Operand) -> Measure {
+    pub fn picking(function: Function, value: Expr, operand: Operand) -> Measure {
         let ty = value.ty.clone();
         let finish = Box::new(move |result| operand.with_value(result).placeless());
         Measure { aggregate: Aggregate { function, value }, ty, finish }
@@ -142,9 +142,7 @@ impl Analyzer<'_> {
                     Some(time) => self.expr(rows, time)?,
                     None => self.resolve(rows, &Name::new(ast::TIME_FIELD, span))?,
                 };
-                let time =
-                    if *time.ty() == Type::Any { time.derive(self.cast(&time, &Type::Timestamp)?) } else { time };
-                let keys = [self.sort_key(&time, false)?].into_iter().chain(order);
+                let keys = [self.time_key(&time, false)?].into_iter().chain(order);
                 let mut keys: Vec<_> =
                     keys.map(|key| if name.text == "latest" { key.reversed() } else { key }).collect();
                 keys[0].nulls_first = false;
@@ -244,7 +242,7 @@ impl Analyzer<'_> {
         by: &[Operand],
         measures: Vec<Measure>,
     ) -> Result<(Vec<Operand>, Vec<Operand>)> {
-        let keys: Vec<_> = by.iter().map(|operand| self.define(key(operand))).collect();
+        let mut keys: Vec<_> = by.iter().map(|operand| self.define(key(operand))).collect();
         let grouped = by.iter().zip(&keys).map(|(operand, (column, _))| {
             if *operand.ty() == column.ty || *operand.ty() == Type::Null {
                 return operand.with_value(column.into()).placeless();
@@ -261,6 +259,12 @@ impl Analyzer<'_> {
         let mut order = grouped.iter().map(|operand| self.sort_key(operand, false)).collect::<Result<Vec<_>>>()?;
         // Texts that rank alike, such as 1 and 1.0, are still different groups.
         order.extend(keys.iter().map(|(column, _)| SortKey::new(column.into(), false)));
+
+        for key in &mut rows.partition {
+            let (column, value) = self.define(key.clone());
+            *key = Expr::from(&column);
+            keys.push((column, value));
+        }
 
         let columns: Vec<_> = measures.iter().map(|measure| self.column(measure.ty.clone())).collect();
         let results = measures.iter().zip(&columns).map(|(measure, column)| (measure.finish)(column.into())).collect();

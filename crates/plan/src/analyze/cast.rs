@@ -125,6 +125,14 @@ impl Analyzer<'_> {
         Ok(SortKey::new(operand.value.cast(ty, CastRule::Keep), descending))
     }
 
+    /// A key for a field that is taken to be a time, though its type may have drifted.
+    pub(super) fn time_key(&self, operand: &Operand, descending: bool) -> Result<SortKey> {
+        match operand.ty() {
+            Type::Any => Ok(SortKey::new(self.cast(operand, &Type::Timestamp)?, descending)),
+            _ => self.sort_key(operand, descending),
+        }
+    }
+
     /// The operands in one type, for the arms of a `case` or the inputs of a union. Conflicting types meet in `any`.
     pub(super) fn unify(&self, operands: &[Operand]) -> Result<(Vec<Expr>, Type)> {
         let types = operands.iter().filter(|operand| operand.literal_text().is_none()).map(|operand| operand.ty());

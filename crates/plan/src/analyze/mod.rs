@@ -14,11 +14,13 @@ mod pipeline;
 mod scope;
 mod search;
 mod source;
+mod subsearch;
+mod union;
 
 use std::collections::BTreeSet;
 
-use leeway_syntax::Result;
 use leeway_syntax::ast::Query;
+use leeway_syntax::{Result, Span};
 use leeway_values::{Drift, IndexSchema, Type, Value, Warning};
 
 use crate::ir::{CastRule, Column, Expr, Plan};
@@ -26,6 +28,7 @@ use crate::{Settings, Source, demands};
 use operand::Operand;
 use parameters::Parameters;
 use pipeline::Pipeline;
+use scope::Scope;
 
 /// Everything that analysis needs from outside the query.
 pub struct Context<'a> {
@@ -70,8 +73,10 @@ pub fn analyze(query: &Query, context: &Context<'_>) -> Result<Plan> {
             next_column: 0,
             warnings: Vec::new(),
             locals: Vec::new(),
+            outer: Vec::new(),
+            openings: Vec::new(),
         };
-        let plan = analyzer.query(query).map(|rows| analyzer.output(rows));
+        let plan = analyzer.query(query).and_then(|rows| analyzer.output(rows, query.span));
         let mut to_add = analyzer.to_add;
         let mut mended = |error| parameters.find_stand_in(error, context.parameters.len());
         if to_add.is_empty() && !plan.as_ref().is_err_and(&mut mended) {
@@ -92,6 +97,10 @@ struct Analyzer<'a> {
     warnings: Vec<Warning>,
     /// Names that hide fields, innermost last: lambdas' parameters.
     locals: Vec<(String, Operand)>,
+    /// The fields of the searches around a subsearch, innermost last.
+    outer: Vec<Scope>,
+    /// The rows that each query being analyzed began with, for `appendcol`.
+    openings: Vec<Pipeline>,
 }
 
 impl Analyzer<'_> {
@@ -111,7 +120,8 @@ impl Analyzer<'_> {
         }
     }
 
-    fn output(&mut self, rows: Pipeline) -> Plan {
+    fn output(&mut self, rows: Pipeline, span: Span) -> Result<Plan> {
+        union::check_size(&rows.relation, span)?;
         let mut output = Vec::new();
         for field in rows.scope.listed() {
             field.operand.notices.iter().for_each(|notice| self.warn(notice));
@@ -120,7 +130,7 @@ impl Analyzer<'_> {
             output.push((field.name.clone(), value.cast(sent, CastRule::Text)));
         }
         let (parameters, warnings) = (self.parameters.types(), std::mem::take(&mut self.warnings));
-        Plan { relation: rows.relation, order: rows.order, output, parameters, warnings }
+        Ok(Plan { relation: rows.relation, order: rows.order, output, parameters, warnings })
     }
 }
 

@@ -102,6 +102,12 @@ impl Operand {
         self.stored.as_ref().and_then(|stored| stored.shown.clone()).unwrap_or_else(|| self.value.clone())
     }
 
+    /// For a command that passes it on whole, in a column of its own.
+    pub fn into_shown(self) -> Operand {
+        let kinds = if self.may_hold_arrays() { self.kinds | Kinds::ARRAY } else { self.kinds };
+        Operand { value: self.shown(), kinds, stored: None, ..self }
+    }
+
     pub fn may_hold_arrays(&self) -> bool {
         match self.ty() {
             Type::Array(_) => true,

@@ -16,11 +16,14 @@ pub struct Pipeline {
     pub order: Vec<SortKey>,
     /// Whether the query asked for that order.
     pub sorted: bool,
+    /// In a correlated subsearch, the keys that tell apart the rows of different outer rows. Groups and windows keep
+    /// within them.
+    pub partition: Vec<Expr>,
 }
 
 impl Pipeline {
     pub fn new(relation: Relation, scope: Scope, order: Vec<SortKey>) -> Pipeline {
-        Pipeline { relation, scope, order, sorted: false }
+        Pipeline { relation, scope, order, sorted: false, partition: Vec::new() }
     }
 
     /// Puts an operator on top.
@@ -101,7 +104,7 @@ impl Analyzer<'_> {
         ty: Type,
     ) -> Expr {
         let column = self.column(ty);
-        let result = Expr::from(&column);
+        let (result, partition) = (Expr::from(&column), [rows.partition.clone(), partition].concat());
         rows.apply(|input| Relation::Window { input, partition, order, columns: vec![(column, function)] });
         result
     }

@@ -126,6 +126,45 @@ impl Expr {
         }
     }
 
+    /// As [`Expr::children`].
+    pub fn children_mut(&mut self) -> Vec<&mut Expr> {
+        match &mut self.kind {
+            ExprKind::Column(_) | ExprKind::Literal(_) => Vec::new(),
+            ExprKind::Cast { value, .. }
+            | ExprKind::Not(value)
+            | ExprKind::IsNull(value)
+            | ExprKind::Member { value, .. }
+            | ExprKind::Lambda { body: value, .. } => vec![value],
+            ExprKind::Call { args, .. }
+            | ExprKind::And(args)
+            | ExprKind::Or(args)
+            | ExprKind::Coalesce(args)
+            | ExprKind::Struct(args) => args.iter_mut().collect(),
+            ExprKind::Compare { left, right, .. } => vec![left, right],
+            ExprKind::In { value, list } => [&mut **value].into_iter().chain(list).collect(),
+            ExprKind::Case { arms, otherwise } => {
+                arms.iter_mut().flat_map(|(test, value)| [test, value]).chain([&mut **otherwise]).collect()
+            }
+        }
+    }
+
+    /// Reads other columns in place of some.
+    pub fn replace_columns(&mut self, replacement: &impl Fn(&Column) -> Option<Column>) {
+        self.children_mut().into_iter().for_each(|child| child.replace_columns(replacement));
+        if let ExprKind::Column(column)
+        | ExprKind::Cast { blame: Some(Blame { row: Some(column), .. }), .. }
+        | ExprKind::Call { blame: Some(Blame { row: Some(column), .. }), .. } = &mut self.kind
+            && let Some(other) = replacement(column)
+        {
+            *column = other;
+        }
+    }
+
+    /// How many nodes it has.
+    pub fn size(&self) -> usize {
+        1 + self.children().into_iter().map(Expr::size).sum::<usize>()
+    }
+
     pub fn blame(&self) -> Option<&Blame> {
         match &self.kind {
             ExprKind::Cast { blame, .. } | ExprKind::Call { blame, .. } => blame.as_ref(),

@@ -67,6 +67,57 @@ pub enum Relation {
 }
 
 impl Relation {
+    /// This operator and all those below it.
+    pub fn operators(&self) -> impl Iterator<Item = &Relation> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || pending.pop().inspect(|relation| pending.extend(relation.inputs())))
+    }
+
+    /// The columns that this operator itself makes.
+    pub fn defined(&self) -> Vec<&Column> {
+        fn firsts<T>(pairs: &[(Column, T)]) -> Vec<&Column> {
+            pairs.iter().map(|(column, _)| column).collect()
+        }
+        match self {
+            Relation::Scan(scan) => firsts(&scan.columns),
+            Relation::Values { columns, .. } | Relation::Union { columns, .. } => columns.iter().collect(),
+            Relation::Extend { columns, .. } | Relation::Project { columns, .. } => firsts(columns),
+            Relation::Aggregate { keys, aggregates, .. } => [firsts(keys), firsts(aggregates)].concat(),
+            Relation::Window { columns, .. } => firsts(columns),
+            Relation::Unnest { arrays, position, .. } => firsts(arrays).into_iter().chain(position).collect(),
+            Relation::Join { kind: JoinKind::Mark(mark), .. } => vec![mark],
+            Relation::Filter { .. } | Relation::Limit { .. } | Relation::Join { .. } => Vec::new(),
+        }
+    }
+
+    /// The expressions that this operator itself evaluates.
+    pub fn exprs(&self) -> Vec<&Expr> {
+        fn seconds(pairs: &[(Column, Expr)]) -> impl Iterator<Item = &Expr> {
+            pairs.iter().map(|(_, value)| value)
+        }
+        match self {
+            Relation::Scan(_) => Vec::new(),
+            Relation::Values { rows, .. } => rows.iter().flatten().collect(),
+            Relation::Filter { predicate, .. } | Relation::Join { condition: predicate, .. } => vec![predicate],
+            Relation::Extend { columns, .. }
+            | Relation::Project { columns, .. }
+            | Relation::Unnest { arrays: columns, .. } => seconds(columns).collect(),
+            Relation::Aggregate { keys, aggregates, .. } => {
+                seconds(keys).chain(aggregates.iter().flat_map(|(_, aggregate)| aggregate.exprs())).collect()
+            }
+            Relation::Window { partition, order, columns, .. } => {
+                let arguments = columns.iter().flat_map(|(_, function)| match function {
+                    WindowFunction::RowNumber => Vec::new(),
+                    WindowFunction::Shift(value, _) => vec![value],
+                    WindowFunction::Aggregate(aggregate, _) => aggregate.exprs(),
+                });
+                partition.iter().chain(order.iter().map(|key| &key.value)).chain(arguments).collect()
+            }
+            Relation::Limit { order, .. } => order.iter().map(|key| &key.value).collect(),
+            Relation::Union { inputs, .. } => inputs.iter().flat_map(|(_, values)| values).collect(),
+        }
+    }
+
     pub fn inputs(&self) -> Vec<&Relation> {
         match self {
             Relation::Scan(_) | Relation::Values { .. } => Vec::new(),
@@ -134,6 +185,17 @@ pub struct Aggregate {
     pub function: AggregateFunction,
     /// Rows where it is null are left out. `count()` counts a constant.
     pub value: Expr,
+}
+
+impl Aggregate {
+    /// Its value, and the keys of its order.
+    pub fn exprs(&self) -> Vec<&Expr> {
+        let order = match &self.function {
+            AggregateFunction::First(order) | AggregateFunction::Collect { order, .. } => &order[..],
+            _ => &[],
+        };
+        [&self.value].into_iter().chain(order.iter().map(|key| &key.value)).collect()
+    }
 }
 
 /// Over no values the counts give 0, and all others null.

@@ -42,8 +42,9 @@ impl Analyzer<'_> {
     ) -> Result<Vec<Field>> {
         if !name.text.contains('*') {
             let operand = self.resolve(rows, name)?;
-            let qualified = rows.scope.field(&name.text).map(|field| field.qualified.clone()).unwrap_or_default();
-            return Ok(vec![Field { qualified, ..Field::new(&name.text, operand) }]);
+            // `a.id` is shown under the field's own name.
+            let known = rows.scope.field(&name.text).map(|field| Field { listed: true, ..field.clone() });
+            return Ok(vec![known.unwrap_or_else(|| Field::new(&name.text, operand))]);
         }
         let candidates = if name.text != "*" || with_children {
             rows.scope.with_descendants()

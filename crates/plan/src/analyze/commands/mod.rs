@@ -1,11 +1,15 @@
 //! One function for each command, from the rows before it to the rows after.
 
+mod append;
 mod bin;
 mod convert;
 mod dedup;
 mod extract;
 mod fields;
+mod filter;
+mod graph;
 mod grok;
+mod join;
 mod lookup;
 mod patterns;
 mod show;
@@ -16,14 +20,23 @@ use leeway_syntax::ast::{Command, CommandKind as Kind, Dataset, Query, Search};
 use leeway_syntax::{Diagnostic, Result};
 
 use super::{Analyzer, Pipeline};
+pub use filter::conjuncts;
 
 impl Analyzer<'_> {
     pub(super) fn query(&mut self, query: &Query) -> Result<Pipeline> {
+        let (mut rows, commands) = self.open_query(query)?;
+        self.commands(&mut rows, commands)?;
+        self.openings.pop();
+        Ok(rows)
+    }
+
+    /// The rows that a query begins with, and its other commands. The caller pops the opening when they are done.
+    pub(super) fn open_query<'q>(&mut self, query: &'q Query) -> Result<(Pipeline, &'q [Command])> {
         let (first, rest) =
             query.commands.split_first().ok_or_else(|| Diagnostic::invalid(query.span, "expected a source"))?;
-        let mut rows = self.open(first)?;
-        self.commands(&mut rows, rest)?;
-        Ok(rows)
+        let rows = self.open(first)?;
+        self.openings.push(rows.clone());
+        Ok((rows, rest))
     }
 
     fn commands(&mut self, rows: &mut Pipeline, commands: &[Command]) -> Result<()> {
@@ -33,6 +46,9 @@ impl Analyzer<'_> {
     fn open(&mut self, command: &Command) -> Result<Pipeline> {
         match &command.kind {
             Kind::Search(search) => self.search(search),
+            Kind::Multisearch(queries) => self.multisearch(queries, command.span),
+            Kind::Union(union) => self.union_command(None, union, command.span),
+            Kind::GraphLookup(graph) => self.open_graph_lookup(graph, command.span),
             Kind::ShowWarnings => Ok(self.show_warnings(command.span)),
             Kind::ShowDrift(_) => Ok(self.show_drift(command.span)),
             _ => Err(Diagnostic::unsupported(command.span, "this command is not supported")),
@@ -58,9 +74,9 @@ impl Analyzer<'_> {
         }
     }
 
-    fn command(&mut self, rows: &mut Pipeline, command: &Command) -> Result<()> {
+    pub(super) fn command(&mut self, rows: &mut Pipeline, command: &Command) -> Result<()> {
         match &command.kind {
-            Kind::Where(condition) => self.predicate(rows, condition).map(|predicate| rows.filter(predicate)),
+            Kind::Where(condition) => self.filter(rows, vec![condition]),
             Kind::Regex(regex) => self.regex(rows, regex),
             Kind::Fields(fields) => self.fields(rows, fields, command.span),
             Kind::Rename(renames) => renames.iter().try_for_each(|rename| self.rename(rows, rename)),
@@ -85,6 +101,12 @@ impl Analyzer<'_> {
             Kind::Top(top) => self.top(rows, top),
 
             Kind::Lookup(lookup) => self.lookup(rows, lookup),
+            Kind::Join(join) => self.join(rows, join, command.span),
+            Kind::Append(query) => self.append(rows, query),
+            Kind::AppendPipe(pipeline) => self.append_pipe(rows, pipeline),
+            Kind::AppendCol(append) => self.append_col(rows, append),
+            Kind::Union(union) => self.union_command(Some(rows.clone()), union, command.span).map(|all| *rows = all),
+            Kind::GraphLookup(graph) => self.graph_lookup(rows, graph, command.span),
             _ => Err(Diagnostic::unsupported(command.span, "this command is not supported")),
         }
     }

@@ -35,8 +35,7 @@ impl Analyzer<'_> {
         if rows.sorted {
             rows.order = rows.order.iter().map(SortKey::reversed).collect();
         } else if let Some(time) = rows.scope.find(ast::TIME_FIELD) {
-            let time = if *time.ty() == Type::Any { time.derive(self.cast(&time, &Type::Timestamp)?) } else { time };
-            rows.sort([self.sort_key(&time, true)?]);
+            rows.sort([self.time_key(&time, true)?]);
         }
         Ok(())
     }

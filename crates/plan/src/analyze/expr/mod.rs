@@ -15,11 +15,26 @@ use leeway_values::{Type, Value};
 use super::{Analyzer, Operand, Pipeline};
 use crate::ir::{CastRule, Comparison, Expr};
 pub use compare::comparison;
+pub use condition::one_of;
+
+/// The most nodes in one expression. Some constructs use an operand twice, so nesting them doubles it.
+const MAX_NODES: usize = 1_000_000;
 pub use literal::decimal;
 
 impl Analyzer<'_> {
     /// It may add to `rows`: columns for values that are used twice, and joins for subsearches.
     pub(super) fn expr(&mut self, rows: &mut Pipeline, expr: &ast::Expr) -> Result<Operand> {
+        let operand = self.operand(rows, expr)?;
+        if operand.value.size() > MAX_NODES {
+            return Err(Diagnostic::invalid(
+                expr.span,
+                format!("this expression needs more than {MAX_NODES} operations"),
+            ));
+        }
+        Ok(operand)
+    }
+
+    fn operand(&mut self, rows: &mut Pipeline, expr: &ast::Expr) -> Result<Operand> {
         let span = expr.span;
         match &expr.kind {
             Ast::Literal(literal) => self.literal(literal, span),
@@ -71,9 +86,9 @@ impl Analyzer<'_> {
                 let counted = || operand.derive(Expr::boolean(true).when(operand.value.clone()));
                 Ok(if *operand.ty() == Type::Boolean { counted() } else { operand })
             }
-            Ast::InSubquery { .. } | Ast::Exists(_) | Ast::Subquery(_) => {
-                Err(Diagnostic::unsupported(span, "subsearches in expressions are not supported"))
-            }
+            Ast::InSubquery { values, query } => Ok(Operand::new(self.in_subsearch(rows, values, query)?, span)),
+            Ast::Exists(query) => Ok(Operand::new(self.exists(rows, query)?, span)),
+            Ast::Subquery(query) => self.scalar_subsearch(rows, query),
             Ast::Interval { .. } => Err(Diagnostic::invalid(span, "an interval can only be added to a time")),
             Ast::Lambda { .. } => Err(Diagnostic::invalid(span, "this function takes no lambda here")),
         }

@@ -26,7 +26,9 @@ impl Analyzer<'_> {
     fn try_resolve(&mut self, rows: &Pipeline, name: &Name) -> Option<Operand> {
         let local =
             |name: &str| self.locals.iter().rev().find(|(local, _)| local == name).map(|(_, local)| local.clone());
-        if let Some(operand) = find_by_path(&name.text, local).or_else(|| rows.scope.find(&name.text)) {
+        let field =
+            || [&rows.scope].into_iter().chain(self.outer.iter().rev()).find_map(|scope| scope.find(&name.text));
+        if let Some(operand) = find_by_path(&name.text, local).or_else(field) {
             operand.notices.iter().for_each(|notice| self.warn(notice));
             return Some(Operand { span: name.span, ..operand });
         }
