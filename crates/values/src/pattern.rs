@@ -1,13 +1,14 @@
 //! Java's regular expressions, which are PPL's. They run in linear time unless they need backtracking, which is bounded.
 
+mod direct;
 mod translate;
 
 use std::ops::Range;
 
 use regex_automata::util::primitives::NonMaxUsize;
 use regex_automata::{Input, meta};
-use regex_syntax::hir::Hir;
 
+use direct::Direct;
 use translate::{Dialect, Translation, translate};
 
 pub const MAX_PATTERN_BYTES: usize = 1 << 16;
@@ -26,7 +27,7 @@ pub struct Pattern {
 
 #[derive(Clone, Debug)]
 enum Engine {
-    Linear(meta::Regex, Hir),
+    Linear(meta::Regex, Option<Box<Direct>>),
     Backtracking(fancy_regex::Regex),
 }
 
@@ -65,22 +66,14 @@ impl Pattern {
         self.groups
     }
 
-    /// The parsed pattern, if it needs no backtracking. It holds for the texts that [`Pattern::is_plain`] accepts.
-    pub fn tree(&self) -> Option<&Hir> {
-        match &self.engine {
-            Engine::Linear(_, tree) => Some(tree),
-            Engine::Backtracking(_) => None,
-        }
-    }
-
-    #[inline]
-    pub fn is_plain(&self, text: &str) -> bool {
-        self.for_final_break.is_none() || !text.ends_with(['\n', '\r'])
+    /// Whether it runs in linear time.
+    pub fn is_linear(&self) -> bool {
+        matches!(self.engine, Engine::Linear(..))
     }
 
     #[inline]
     fn engine_for(&self, text: &str) -> &Engine {
-        self.for_final_break.as_ref().filter(|_| !self.is_plain(text)).unwrap_or(&self.engine)
+        self.for_final_break.as_ref().filter(|_| text.ends_with(['\n', '\r'])).unwrap_or(&self.engine)
     }
 
     #[inline]
@@ -96,7 +89,10 @@ impl Pattern {
     pub fn find(&self, text: &str, from: usize, found: &mut Groups) -> Result<bool, TooCostly> {
         found.0.resize(2 * (self.groups + 1), None);
         match self.engine_for(text) {
-            Engine::Linear(regex, _) => Ok(regex.search_slots(&Input::new(text).range(from..), &mut found.0).is_some()),
+            Engine::Linear(regex, direct) => {
+                let quick = direct.as_ref().and_then(|direct| direct.find(text, from, &mut found.0));
+                Ok(quick.unwrap_or_else(|| regex.search_slots(&Input::new(text).range(from..), &mut found.0).is_some()))
+            }
             Engine::Backtracking(regex) => {
                 let Some(captures) = regex.captures_from_pos(text, from).map_err(|_| TooCostly)? else {
                     return Ok(false);
@@ -139,7 +135,8 @@ impl Engine {
         })?;
         let config = meta::Config::new().nfa_size_limit(Some(MAX_COMPILED_BYTES));
         let built = meta::Builder::new().configure(config).build_from_hir(&tree);
-        Ok(Engine::Linear(built.map_err(|_| format!("it compiles to more than {MAX_COMPILED_BYTES} bytes"))?, tree))
+        let regex = built.map_err(|_| format!("it compiles to more than {MAX_COMPILED_BYTES} bytes"))?;
+        Ok(Engine::Linear(regex, Direct::new(&tree).map(Box::new)))
     }
 
     fn backtracking(regex: &str) -> Result<Engine, String> {

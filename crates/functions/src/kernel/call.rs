@@ -5,7 +5,10 @@ use arrow::array::{
     StringViewArray, StringViewBuilder, Time64MicrosecondArray, TimestampMicrosecondArray, UInt32Array,
 };
 
-use super::{Failure, Output};
+use super::{Failure, Output, slices};
+
+/// The longest text that a function may build.
+pub const MAX_TEXT_BYTES: usize = 1 << 28;
 
 /// One batch of one call: readers of its arguments, and ways to build its result row by row.
 pub struct Call<'a> {
@@ -120,6 +123,22 @@ impl Call<'_> {
         Ok(T::collect((0..self.rows).map(value)))
     }
 
+    /// The result from each text of the first argument.
+    pub fn map_text<T: Output>(&self, mut value: impl FnMut(&str) -> Option<T>) -> Result<ArrayRef, String> {
+        let texts = self.text(0)?;
+        self.map(|row| value(texts.get(row)?))
+    }
+
+    /// A part of each text of an argument. Nothing is copied.
+    pub fn slice(&self, index: usize, mut part: impl FnMut(usize, &str) -> Option<&str>) -> Result<ArrayRef, String> {
+        let texts = self.text(index)?;
+        let parts = (0..self.rows).map(|row| {
+            let position = texts.position(row)?;
+            Some((position, part(row, texts.array.value(position))?.as_bytes()))
+        });
+        slices(&texts.array, parts)
+    }
+
     /// As [`Call::map`], for rows that can fail.
     pub fn try_map<T: Output>(
         &mut self,
@@ -144,6 +163,9 @@ impl Call<'_> {
         for row in 0..self.rows {
             text.clear();
             let written = write(row, &mut text).and_then(|outcome| self.settle(row, outcome, &mut mistake));
+            if text.len() > MAX_TEXT_BYTES {
+                return Err(format!("a function may build a text of at most {MAX_TEXT_BYTES} bytes"));
+            }
             texts.append_option(written.map(|()| &text));
         }
         mistake.map_or_else(|| Ok(Arc::new(texts.finish()) as ArrayRef), Err)

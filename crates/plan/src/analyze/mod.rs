@@ -25,6 +25,7 @@ use leeway_values::{Drift, IndexSchema, Type, Value, Warning};
 
 use crate::ir::{CastRule, Column, Expr, Plan};
 use crate::{Settings, Source, demands};
+pub(crate) use cast::common_type;
 use operand::Operand;
 use parameters::Parameters;
 use pipeline::Pipeline;

@@ -67,6 +67,8 @@ pub enum Returns {
     Strings,
     /// The type of the first argument, once cast.
     First,
+    /// `bigint` if the first argument is whole, else `double`.
+    Widest,
     /// From the cast arguments, some of which may be literals. An error is a message for the user.
     Computed(fn(&[Expr]) -> Result<Type, String>),
 }
@@ -113,6 +115,8 @@ impl Returns {
             Returns::Timestamp => Type::Timestamp,
             Returns::Strings => Type::array(Type::String),
             Returns::First => args.first().map_or(Type::Null, |first| first.ty.clone()),
+            Returns::Widest if args.first().is_some_and(|first| first.ty.is_whole()) => Type::BigInt,
+            Returns::Widest => Type::Double,
             Returns::Computed(compute) => return compute(args),
         })
     }

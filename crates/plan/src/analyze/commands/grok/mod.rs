@@ -107,7 +107,7 @@ mod tests {
     fn every_definition_takes_linear_time() {
         let any = Text { value: "%{WORD}".to_owned(), span: Default::default() };
         for name in Expansion::of(&any).unwrap().definitions.keys() {
-            assert!(expanded(&format!("%{{{name}}}")).tree().is_some(), "{name}");
+            assert!(expanded(&format!("%{{{name}}}")).is_linear(), "{name}");
         }
     }
 
