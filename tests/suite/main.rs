@@ -3,6 +3,7 @@
 mod cases;
 mod lab;
 mod layers;
+mod properties;
 
 use std::fs;
 use std::path::{Path, PathBuf};

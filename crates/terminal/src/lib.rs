@@ -10,7 +10,8 @@ use std::io::{self, IsTerminal};
 
 use arrow::error::ArrowError;
 pub use backend::Backend;
-pub use output::{Format, Style};
+use leeway_engine::Warning;
+pub use output::{Format, Style, rendered_table};
 use output::{Output, text};
 use progress::Progress;
 pub use prompt::{prompt, quoted, read_password};
@@ -56,15 +57,16 @@ pub async fn run(backend: &Backend, statement: &str, style: Style) -> Result<Opt
     }
     drop(progress);
     output.finish()?;
-    for warning in answer.warnings() {
-        let field = warning.field.map(|field| format!(" {field}")).unwrap_or_default();
-        let heading = format!("warning: {}{field} ({}): {}", warning.kind.name(), warning.count, warning.message);
-        note(&text::printable(&heading));
-        if let Some(example) = warning.example {
-            note(&format!("  example: {}", text::printable(&example)));
-        }
-    }
+    answer.warnings().iter().for_each(|warning| note(&in_words(warning)));
     Ok((!schema.fields().is_empty()).then_some(rows))
+}
+
+/// A warning as it is shown, with its example on a second line.
+pub fn in_words(warning: &Warning) -> String {
+    let field = warning.field.as_ref().map(|field| format!(" {field}")).unwrap_or_default();
+    let heading = format!("warning: {}{field} ({}): {}", warning.kind.name(), warning.count, warning.message);
+    let example = warning.example.as_ref().map(|example| format!("\n  example: {}", text::printable(example)));
+    format!("{}{}", text::printable(&heading), example.unwrap_or_default())
 }
 
 /// Prints an error on stderr.

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use leeway_engine::{Warning, WarningKind};
+use leeway_terminal::{in_words, rendered_table};
 
 use crate::lab::{Lab, Order, Outcome, Table};
 
@@ -18,7 +19,7 @@ pub enum Subject {
     Plan,
     Error,
     Warnings,
-    /// All that a reader of the documentation is shown: rows and warnings, or the error.
+    /// All that the terminal shows: rows and warnings, or the error.
     Output,
 }
 
@@ -67,7 +68,8 @@ impl Expectation {
                 _ => answer.warnings.iter().map(in_brief).sorted().join("\n"),
             },
             (Subject::Output, Ok(answer)) => {
-                [answer.table.to_string()].into_iter().chain(answer.warnings.iter().map(in_words)).join("\n")
+                rendered_table(&answer.schema, &answer.batches).unwrap()
+                    + &answer.warnings.iter().map(in_words).join("\n")
             }
         };
         Some(Expectation { subject, matching, text: lab.anonymous(&text).lines().map(str::trim_end).join("\n") })
@@ -102,9 +104,4 @@ fn in_brief(warning: &Warning) -> String {
     let is_loss = matches!(warning.kind, WarningKind::CastFailed | WarningKind::BadRecord | WarningKind::BadFile);
     let count = is_loss.then(|| warning.count.to_string());
     [Some(warning.kind.name()), warning.field.as_deref(), count.as_deref()].into_iter().flatten().join(" ")
-}
-
-fn in_words(warning: &Warning) -> String {
-    let example = warning.example.as_ref().map(|example| format!(" ({example})"));
-    format!("warning: {}{}", warning.message, example.unwrap_or_default())
 }

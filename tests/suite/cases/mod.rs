@@ -44,13 +44,23 @@ fn run_all(files: Vec<PathBuf>, format: &Format) {
 }
 
 fn run_file(file: &Path, format: &Format) -> Vec<Result<(), String>> {
-    let path = file.strip_prefix(repository()).unwrap().display();
-    let filter = env::var("CASES").unwrap_or_default();
-    let rewrite = env::var_os("REWRITE").is_some();
-    let text = fs::read_to_string(file).unwrap();
-    let steps = match (format.parse)(&text) {
+    let path = file.strip_prefix(repository()).unwrap().to_str().unwrap();
+    let (filter, text) = (env::var("CASES").unwrap_or_default(), fs::read_to_string(file).unwrap());
+    let (verdicts, corrected) = run_text(path, &text, format, &filter);
+    match corrected.filter(|_| env::var_os("REWRITE").is_some()) {
+        Some(corrected) => {
+            fs::write(file, &corrected).unwrap();
+            run_text(path, &corrected, format, &filter).0
+        }
+        None => verdicts,
+    }
+}
+
+/// Gives each case's verdict, and the text with what failing cases gave in place of their expectations.
+fn run_text(path: &str, text: &str, format: &Format, filter: &str) -> (Vec<Result<(), String>>, Option<String>) {
+    let steps = match (format.parse)(text) {
         Ok(steps) => steps,
-        Err(fault) => return vec![Err(format!("{path}:{fault}"))],
+        Err(fault) => return (vec![Err(format!("{path}:{fault}"))], None),
     };
 
     let mut lab = Lab::default();
@@ -64,47 +74,38 @@ fn run_file(file: &Path, format: &Format) -> Vec<Result<(), String>> {
             Step::Write(name, bytes) => lab.folder().write(&name, bytes),
             Step::Append(name, bytes) => lab.folder().append(&name, &bytes),
             Step::Remove(name) => lab.folder().remove(&name),
-            Step::Case(mut case) => {
+            Step::Case(case) => {
                 let title = format!("{path}:{} {}", case.line, case.name);
                 if !filter.split(',').any(|part| title.contains(part)) {
                     continue;
                 }
                 let outcome = lab.run(Way::Plain, &case.statements);
-                if rewrite && check(&lab, &case, &outcome).is_err() {
-                    case.expectations = completed(&case.expectations, &lab, &outcome);
-                    edits.push((case.expectation_lines.clone(), (format.write)(&case.expectations)));
-                }
-                let verdict = check(&lab, &case, &outcome).and_then(|()| rerun(&mut lab, &case, &outcome));
+                let due = completed(&case.expectations, &lab, &outcome);
+                let verdict = if outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Internal) {
+                    Err(shown(&outcome))
+                } else if due == case.expectations {
+                    rerun(&mut lab, &case, &outcome)
+                } else {
+                    edits.push((case.expectation_lines, (format.write)(&due)));
+                    let write = script::FORMAT.write;
+                    Err(format!("--- expected\n{}--- got\n{}", write(&case.expectations), write(&due)))
+                };
                 verdicts.push(verdict.map_err(|fault| format!("{title}\n{}\n{fault}", case.statements.join("\n"))));
             }
         }
     }
 
-    if !edits.is_empty() {
-        let mut lines: Vec<_> = text.lines().collect();
-        for (range, replacement) in edits.iter().rev() {
-            lines.splice(range.clone(), replacement.lines());
-        }
-        fs::write(file, lines.join("\n") + "\n").unwrap();
+    let mut lines: Vec<_> = text.lines().collect();
+    for (range, replacement) in edits.iter().rev() {
+        lines.splice(range.clone(), replacement.lines());
     }
-    verdicts
-}
-
-fn check(lab: &Lab, case: &Case, outcome: &Outcome) -> Result<(), String> {
-    if outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Internal) {
-        return Err(shown(outcome));
-    }
-    let due = completed(&case.expectations, lab, outcome);
-    if due == case.expectations {
-        return Ok(());
-    }
-    let write = script::FORMAT.write;
-    Err(format!("--- expected\n{}--- got\n{}", write(&case.expectations), write(&due)))
+    (verdicts, (!edits.is_empty()).then(|| lines.join("\n") + "\n"))
 }
 
 /// Warnings and the wording of errors are not compared, since they may vary with what a plan has to read.
 fn rerun(lab: &mut Lab, case: &Case, plain: &Outcome) -> Result<(), String> {
-    if case.expectations.iter().any(|expectation| expectation.subject == Subject::Plan) {
+    let explains = case.statements.iter().any(|statement| statement.split_whitespace().any(|word| word == "explain"));
+    if explains || case.expectations.iter().any(|expectation| expectation.subject == Subject::Plan) {
         return Ok(());
     }
     for (way, word) in Way::RERUNS {
@@ -122,4 +123,26 @@ fn rerun(lab: &mut Lab, case: &Case, plain: &Outcome) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+#[test]
+fn a_wrong_expectation_fails_and_can_be_rewritten() {
+    let case = |expected: &str| {
+        format!("file t/a.ndjson\n  {{\"n\":1}}\n  {{\"n\":2}}\ncase\n  source=t\n{expected}\n# End\n")
+    };
+    let right = "rows\n  n: bigint\n  1\n  2\n";
+    assert_eq!(run_text("", &case(right), &script::FORMAT, ""), (vec![Ok(())], None));
+    for wrong in [
+        "",
+        "rows\n  n: bigint\n  2\n  1\n",
+        "rows\n  n: bigint\n  1\n",
+        "rows\n  n: double\n  1\n  2\n",
+        "rows\n  n: bigint\n  1.0\n  \"2\"\n",
+        "error with\n  n\n",
+        &format!("{right}warnings\n  cast_failed n 1\n"),
+    ] {
+        let (verdicts, corrected) = run_text("", &case(wrong), &script::FORMAT, "");
+        assert!(verdicts[0].is_err(), "{wrong}");
+        assert_eq!(corrected, Some(case(right)));
+    }
 }

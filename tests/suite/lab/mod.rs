@@ -4,14 +4,15 @@ mod folder;
 mod table;
 
 use std::collections::HashMap;
-use std::panic::AssertUnwindSafe;
 use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use futures::{FutureExt, TryStreamExt};
+use arrow::array::RecordBatch;
+use arrow::datatypes::SchemaRef;
+use futures::TryStreamExt;
 use leeway_engine::{Config, Engine, Error, ErrorKind, Session, Warning, WarningKind};
-use tokio::runtime::Runtime;
+use tokio::runtime::{Builder, Runtime};
 
 pub use folder::{Folder, encoded};
 pub use table::{Order, Table};
@@ -19,7 +20,9 @@ pub use table::{Order, Table};
 /// Turns a hang into a failure that names its query.
 const PATIENCE: Duration = Duration::from_secs(300);
 
-static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
+/// With the stack that the binary gives its threads.
+static RUNTIME: LazyLock<Runtime> =
+    LazyLock::new(|| Builder::new_multi_thread().enable_all().thread_stack_size(64 << 20).build().unwrap());
 
 /// A way of running a query. Each promises the rows of `Plain`. A new one needs its arm in [`Lab::run`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +57,8 @@ impl Way {
 pub struct Answer {
     pub table: Table,
     pub warnings: Vec<Warning>,
+    pub schema: SchemaRef,
+    pub batches: Vec<RecordBatch>,
 }
 
 /// A panic is an `Internal` error.
@@ -87,9 +92,9 @@ impl Lab {
         }
         let (last, earlier) = statements.split_last().unwrap();
         for statement in earlier {
-            guarded(execute(&engine, &session, statement.as_ref()))?;
+            guarded(execute(engine.clone(), session.clone(), statement.as_ref().into()))?;
         }
-        guarded(execute(&engine, &session, last.as_ref()))
+        guarded(execute(engine, session, last.as_ref().into()))
     }
 
     /// The text without the name of the temporary folder, which differs from run to run.
@@ -107,16 +112,21 @@ fn open(data: &Path, threads: usize) -> Engine {
     Engine::open(Config { data: data.display().to_string(), threads: Some(threads), ..Config::default() }).unwrap()
 }
 
-async fn execute(engine: &Engine, session: &Session, statement: &str) -> Outcome {
-    let mut results = engine.prepare(statement, session, &[]).await?.execute()?;
+async fn execute(engine: Engine, session: Session, statement: String) -> Outcome {
+    let mut results = engine.prepare(&statement, &session, &[]).await?.execute()?;
     let batches: Vec<_> = (&mut results).try_collect().await?;
-    Ok(Answer { table: Table::new(&results.schema(), &batches), warnings: results.warnings() })
+    Ok(Answer {
+        table: Table::new(&results.schema(), &batches),
+        warnings: results.warnings(),
+        schema: results.schema(),
+        batches,
+    })
 }
 
-fn guarded<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-    match RUNTIME.block_on(async { tokio::time::timeout(PATIENCE, AssertUnwindSafe(work).catch_unwind()).await }) {
+fn guarded(work: impl Future<Output = Outcome> + Send + 'static) -> Outcome {
+    match RUNTIME.block_on(async { tokio::time::timeout(PATIENCE, tokio::spawn(work)).await }) {
         Ok(Ok(outcome)) => outcome,
-        Ok(Err(_)) => Err(Error::new(ErrorKind::Internal, "panicked")),
+        Ok(Err(panic)) => Err(Error::new(ErrorKind::Internal, panic.to_string())),
         Err(_) => Err(Error::new(ErrorKind::Internal, "hung")),
     }
 }

@@ -50,6 +50,12 @@ impl Table {
         Table { columns: self.columns.clone(), rows: self.rows.iter().cloned().sorted().collect() }
     }
 
+    /// The same values, whether they came as whole numbers or as doubles.
+    pub fn as_doubles(&self) -> Table {
+        let double = |cell: &String| cell.parse::<f64>().map_or_else(|_| cell.clone(), |number| format!("{number:?}"));
+        Table { columns: Vec::new(), rows: self.rows.iter().map(|row| row.iter().map(double).collect()).collect() }
+    }
+
     pub fn equals(&self, other: &Table, order: Order) -> bool {
         self.columns == other.columns && self.has_rows(&other.rows, order)
     }

@@ -131,6 +131,14 @@ impl Output {
     }
 }
 
+/// The rows as `--format table` shows them where there is no width to fit.
+pub fn rendered_table(schema: &SchemaRef, batches: &[RecordBatch]) -> Result<String, Failure> {
+    let (mut table, mut out) = (Table::new(schema, None), Vec::new());
+    batches.iter().try_for_each(|batch| table.write(batch, &mut out))?;
+    table.finish(&mut out)?;
+    Ok(String::from_utf8_lossy(&out).into_owned())
+}
+
 fn ends_in_chart(script: Script) -> bool {
     let Some(Statement::Query(query)) = script.statement else { return false };
     let mut commands = query.commands.iter().map(|command| &command.kind);
