@@ -58,8 +58,6 @@ pub struct Cells {
     tracks: Vec<Track>,
     /// Each path that has cells, once.
     touched: Vec<PathId>,
-    /// The path of each cell that may still be taken back.
-    recent: Vec<PathId>,
 }
 
 impl Cells {
@@ -70,39 +68,37 @@ impl Cells {
     /// Returns all the path's cells.
     #[inline(always)]
     pub fn push(&mut self, path: PathId, cell: Cell) -> &mut [Cell] {
-        let track = &mut self.tracks[path as usize];
-        if track.cells.is_empty() {
-            self.touched.push(path);
-        }
+        let track = self.track(path);
         track.cells.push(cell);
-        self.recent.push(path);
         &mut track.cells
     }
 
     /// Adds a value that a key led to, and tells where the path's previous one began.
     #[inline(always)]
     pub fn push_member(&mut self, path: PathId, cell: Cell) -> u32 {
-        self.push(path, cell);
-        std::mem::replace(&mut self.tracks[path as usize].member_start, cell.start)
+        let track = self.track(path);
+        track.cells.push(cell);
+        std::mem::replace(&mut track.member_start, cell.start)
     }
 
-    /// The cells so far will not be taken back.
-    pub fn keep(&mut self) {
-        self.recent.clear();
-    }
-
-    /// Removes the cells of `row`, which must be the last.
-    pub fn take_back(&mut self, row: u32) {
-        for path in self.recent.drain(..).rev() {
-            let track = &mut self.tracks[path as usize];
-            if track.cells.pop_if(|cell| cell.row == row).is_none() {
-                break;
-            }
-            if track.cells.is_empty() {
-                track.member_start = 0;
-                self.touched.pop();
-            }
+    #[inline(always)]
+    fn track(&mut self, path: PathId) -> &mut Track {
+        let track = &mut self.tracks[path as usize];
+        if track.cells.is_empty() {
+            std::hint::cold_path();
+            self.touched.push(path);
         }
+        track
+    }
+
+    /// Removes the cells of `row`, which must be the last. It takes as long as `clear`.
+    pub fn take_back(&mut self, row: u32) {
+        self.touched.retain(|path| {
+            let track = &mut self.tracks[*path as usize];
+            while track.cells.pop_if(|cell| cell.row == row).is_some() {}
+            track.member_start = 0;
+            !track.cells.is_empty()
+        });
     }
 
     /// The paths that have cells, in the order first seen.

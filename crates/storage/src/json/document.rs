@@ -107,7 +107,6 @@ impl<'a> Node<'a> {
     /// Notes the cells of a document that begins at `offset` in its block.
     pub fn note(&self, row: u32, offset: usize, paths: &mut Paths, cells: &mut Cells) {
         Noter { row, offset, paths, cells, seen: HashMap::default() }.members(self, ROOT, None);
-        cells.keep();
     }
 }
 

@@ -10,7 +10,7 @@ use super::builder::Builder;
 use super::cells::{Cell, Token};
 use super::document::Node;
 use super::paths::{Path, PathId};
-use super::scalar::classify;
+use super::scalar::Scalars;
 use super::split::{Block, Splitter, line_length};
 use super::{Lines, Parsed, Request, TooManyKeys};
 use crate::{Column, Form};
@@ -103,13 +103,13 @@ impl Selection {
 struct Collector {
     columns: Vec<(Form, Builder)>,
     profiles: IndexMap<PathId, Profile, RandomState>,
-    scratch: String,
+    scalars: Scalars,
 }
 
 impl Collector {
     fn new(request: &Request) -> Collector {
         let columns = request.columns.iter().map(|(_, form)| (*form, Builder::new(*form != Form::Native)));
-        Collector { columns: columns.collect(), profiles: IndexMap::default(), scratch: String::new() }
+        Collector { columns: columns.collect(), profiles: IndexMap::default(), scalars: Scalars::default() }
     }
 
     fn take(&mut self, block: &Block) {
@@ -121,11 +121,11 @@ impl Collector {
                 match form {
                     Form::HasObject | Form::Object => push_objects(block, path, cells, *form, builder),
                     _ if cells.iter().any(|cell| cell.repeated) => push_repeated(block.text, cells, builder),
-                    _ => known_profile = Some(push_values(block.text, cells, builder, &mut self.scratch)),
+                    _ => known_profile = Some(push_values(block.text, cells, builder, &mut self.scalars)),
                 }
             }
             if path.profiled {
-                let profile = known_profile.unwrap_or_else(|| profile_of(block.text, cells, &mut self.scratch));
+                let profile = known_profile.unwrap_or_else(|| profile_of(block.text, cells, &mut self.scalars));
                 self.profiles.entry(id).or_default().merge(profile);
             }
         }
@@ -140,10 +140,10 @@ impl Collector {
     }
 }
 
-fn profile_of(text: &str, cells: &[Cell], scratch: &mut String) -> Profile {
+fn profile_of(text: &str, cells: &[Cell], scalars: &mut Scalars) -> Profile {
     let mut profile = Profile::default();
     for cell in cells {
-        observe(&mut profile, *cell, classify(text, *cell, scratch).0);
+        observe(&mut profile, *cell, scalars.classify(text, *cell).0);
     }
     profile
 }
@@ -160,19 +160,20 @@ pub(crate) fn observe(profile: &mut Profile, cell: Cell, kinds: Kinds) {
 }
 
 /// For cells of which none is repeated. Their profile comes at no further cost.
-fn push_values(text: &str, cells: &[Cell], builder: &mut Builder, scratch: &mut String) -> Profile {
+fn push_values(text: &str, cells: &[Cell], builder: &mut Builder, scalars: &mut Scalars) -> Profile {
     let mut profile = Profile::default();
+    let mut scratch = String::new();
     for &cell in cells {
-        let (kinds, word) = classify(text, cell, scratch);
+        let (kinds, word) = scalars.classify(text, cell);
         observe(&mut profile, cell, kinds);
         let span = cell.span();
         let (text, any) = match cell.token {
             _ if !cell.is_value() => continue,
             Token::String => (text, span.start..span.end - 1),
-            Token::Escaped => (scratch.as_str(), 0..scratch.len()),
+            Token::Escaped => (scalars.unescaped.as_str(), 0..scalars.unescaped.len()),
             Token::Object | Token::Array if !is_minimal(&text[span.clone()]) => {
                 scratch.clear();
-                reparse(&text[span]).write(scratch);
+                reparse(&text[span]).write(&mut scratch);
                 (scratch.as_str(), 0..scratch.len())
             }
             _ => (text, span),
@@ -191,7 +192,7 @@ fn push_repeated(text: &str, cells: &[Cell], builder: &mut Builder) {
     let (mut scratch, mut nodes) = (String::new(), Vec::new());
     for row in cells.chunk_by(|a, b| a.row == b.row) {
         if !row.iter().any(|cell| cell.is_value() && cell.repeated) {
-            push_values(text, row, builder, &mut scratch);
+            push_values(text, row, builder, &mut Scalars::default());
             continue;
         }
         nodes.clear();

@@ -116,8 +116,14 @@ impl Splitter {
                 let line = &text[at..at + line_length(&rest[walked..])];
                 self.parse(line, at);
                 (at, self.stride) = (at + line.len(), MIN_STRIDE);
+                // Keeps the cost of taking back a row, which is that of all cells held, from adding up.
+                self.flush(text, take);
             }
         }
+        self.flush(text, take);
+    }
+
+    fn flush(&mut self, text: &str, take: &mut impl FnMut(&Block)) {
         take(&Block { text, rows: &self.rows, first_row: self.first_row, cells: &self.cells, paths: &self.paths });
         self.first_row += self.rows.len() as u32;
         self.rows.clear();

@@ -214,3 +214,22 @@ fn the_fast_path_agrees_with_the_library() {
         }
     }
 }
+
+/// Every edit of one byte, with the lines at all offsets in a word.
+#[test]
+fn the_fast_path_accepts_only_json() {
+    let line = br#"{"a":[1,{"b":-0.5e1},[]],"c" : {}, "\"":"\\\u00e9","d":[true,"x"],"e":10.25,"f":null}"#;
+    let mut text = Vec::new();
+    for at in 0..line.len() {
+        for byte in br#""\{}[],:.-e01 t"#.map(Some).into_iter().chain([None, Some(b'\n'), Some(b'\t'), Some(1)]) {
+            for rest in [&line[at..], &line[at + 1..]] {
+                text.extend(b" ".repeat(text.len() % 61).iter().chain(&line[..at]).chain(&byte).chain(rest));
+                text.push(b'\n');
+            }
+        }
+    }
+    let mut library = Reader::new(&Request::default());
+    library.splitter.library_only = true;
+    library.feed(&text);
+    assert_eq!(read(&Request::default(), &text).lines, library.finish().unwrap().lines);
+}

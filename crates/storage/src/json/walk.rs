@@ -2,8 +2,8 @@
 
 use super::Request;
 use super::cells::{Cell, Cells, Token};
-use super::index::{Container, Index};
-use super::keys::{Keys, Sieve};
+use super::index::{Container, Index, Map};
+use super::keys::{Keys, Sieve, UNREAD};
 use super::paths::{PathId, Paths, ROOT};
 use super::unchecked::{Simd, Work, run_fastest};
 
@@ -12,10 +12,28 @@ pub struct Walker {
     index: Index,
     keys: Keys,
     sieve: Sieve,
-    /// The keys that pass the sieve.
-    candidates: Vec<usize>,
+    /// Where the keys to visit begin.
+    candidates: Vec<u32>,
+    members: Vec<Member>,
     /// For each container.
     objects: Vec<Object>,
+}
+
+/// What can be told of a key without knowing its path.
+#[derive(Clone, Copy, Default)]
+struct Member {
+    key: u32,
+    value: u32,
+    container: u32,
+    glance: u32,
+}
+
+impl Member {
+    #[inline(always)]
+    fn at(key: usize, map: &Map, text: &[u8]) -> Member {
+        let (value, container) = (map.next_start(key + 1), map.container_of(key) as u32);
+        Member { key: key as u32, value: value as u32, container, glance: Keys::glance(text, key..value) }
+    }
 }
 
 /// An object whose members may matter.
@@ -28,7 +46,7 @@ struct Object {
     repeated: bool,
 }
 
-const IGNORED: Object = Object { path: PathId::MAX, row: 0, scope: 0, repeated: false };
+const IGNORED: Object = Object { path: UNREAD, row: 0, scope: 0, repeated: false };
 
 /// One walk, over some whole lines of a block.
 pub struct Walk<'a> {
@@ -49,90 +67,106 @@ impl Walker {
         let paths = request.columns.iter().map(|(path, _)| path).chain(&request.profiled);
         let parts: Vec<_> = paths.flat_map(|path| path.split('.')).collect();
         let index = Index::new((!request.profile_all).then_some(&parts));
-        let (keys, candidates, objects) = Default::default();
-        Walker { index, keys, sieve: Sieve::new(&parts), candidates, objects }
+        let (candidates, members, objects) = Default::default();
+        Walker { index, keys: Keys::new(), sieve: Sieve::new(&parts), candidates, members, objects }
     }
 
     /// Reads lines for as long as it can prove them records in which no path that matters comes twice. Returns the
     /// length of those.
-    pub fn walk(&mut self, walk: Walk) -> usize {
-        run_fastest((self, walk))
+    pub fn walk(&mut self, mut walk: Walk) -> usize {
+        run_fastest(Indexing { index: &mut self.index, text: walk.text, length: walk.length });
+        if let Err(row) = run_fastest((&mut *self, &mut walk)) {
+            walk.cells.take_back(row);
+            self.index.lines.truncate((row - walk.first_row) as usize);
+        }
+        let lines = &self.index.lines;
+        walk.rows.extend(lines.iter().map(|line| (walk.offset + line.start, walk.offset + line.newline)));
+        lines.last().map_or(0, |line| line.newline as usize + 1)
     }
 
-    /// Notes the members of the lines that were indexed, up to the first row in which a path comes twice.
     #[inline(always)]
-    fn visit(&mut self, walk: &mut Walk) -> Result<(), u32> {
-        let Walker { index, keys: known, sieve, candidates, objects } = self;
-        let end = index.lines.last().map_or(0, |line| line.newline);
+    fn choose_keys(&mut self, walk: &Walk) {
+        let end = self.index.lines.last().map_or(0, |line| line.newline);
+        let keys = self.index.candidates(end);
+        self.candidates.clear();
+        if walk.paths.get(ROOT).profiled {
+            self.candidates.extend(keys);
+        } else if self.index.has_escaped_key {
+            // An escape may hide any name.
+            let map = self.index.map();
+            let keys = std::iter::successors(Some(map.next_key(0)), |key| Some(map.next_key(key + 1)));
+            self.candidates.extend(keys.map(|key| key as u32).take_while(|key| *key < end));
+        } else {
+            self.candidates.resize(keys.len(), 0);
+            let (candidates, sieve, mut count) = (self.candidates.as_mut_slice(), &self.sieve, 0);
+            for key in keys {
+                candidates[count] = key;
+                count += usize::from(sieve.passes(&walk.text[key as usize + 1..]));
+            }
+            self.candidates.truncate(count);
+        }
+    }
+}
+
+struct Indexing<'a> {
+    index: &'a mut Index,
+    text: &'a [u8],
+    length: usize,
+}
+
+impl Work for Indexing<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run(self, simd: impl Simd) {
+        self.index.build(simd, self.text, self.length);
+    }
+}
+
+/// Notes the members of the lines that were indexed, up to the first row in which a path comes twice.
+impl Work for (&mut Walker, &mut Walk<'_>) {
+    type Output = Result<(), u32>;
+
+    #[inline(always)]
+    fn run(self, _: impl Simd) -> Result<(), u32> {
+        let (walker, walk) = self;
+        walker.choose_keys(walk);
+        let Walker { index, keys: known, candidates, members, objects, .. } = walker;
         objects.clear();
         objects.resize(index.containers(), IGNORED);
         for (row, line) in (walk.first_row..).zip(&index.lines) {
             objects[line.document as usize] =
                 Object { path: ROOT, row, scope: walk.offset + line.start, repeated: false };
         }
-        let mut visitor = Visitor {
-            index,
-            known,
-            objects,
-            text: walk.text,
-            offset: walk.offset,
-            paths: walk.paths,
-            cells: walk.cells,
-        };
-        if visitor.paths.get(ROOT).profiled {
-            for key in index.candidates(end) {
-                visitor.member(key)?;
-            }
-            return Ok(());
+        let is_sieved = !walk.paths.get(ROOT).profiled && !index.has_escaped_key;
+        let (map, text, offset) = (index.map(), walk.text, walk.offset);
+        // In a loop of its own, the processor overlaps this for many keys.
+        members.resize(candidates.len(), Member::default());
+        for (member, key) in members.iter_mut().zip(candidates) {
+            *member = Member::at(*key as usize, &map, text);
         }
-
-        let keys = index.candidates(end);
-        candidates.resize(keys.len() + 1, 0);
-        let (candidates, mut count) = (candidates.as_mut_slice(), 0);
-        for key in keys {
-            candidates[count] = key;
-            count += usize::from(sieve.passes(&walk.text[key + 1..]));
-        }
-        // Every key matters up to `until`: within a profiled object, or where an escape may hide a name.
-        let mut until = 0;
-        if index.has_escaped_key && index.next_key(0) < end as usize {
-            (candidates[0], count, until) = (index.next_key(0), 1, end as usize);
-        }
+        let mut visitor = Visitor { map, known, objects, text, offset, paths: walk.paths, cells: walk.cells };
         let mut done = 0;
-        for candidate in &candidates[..count] {
-            let mut key = *candidate;
-            while key >= done {
-                until = visitor.member(key)?.max(until);
-                done = key + 1;
-                if until > key {
-                    key = Some(index.next_key(done)).filter(|next| *next < until).unwrap_or(key);
+        for member in members {
+            let key = member.key as usize;
+            if key >= done
+                && let Some(end) = visitor.member(*member)?
+                && is_sieved
+            {
+                let mut key = map.next_key(key + 1);
+                while key < end {
+                    visitor.member(Member::at(key, &map, text))?;
+                    key = map.next_key(key + 1);
                 }
+                done = end;
             }
         }
         Ok(())
     }
 }
 
-impl Work for (&mut Walker, Walk<'_>) {
-    type Output = usize;
-
-    #[inline(always)]
-    fn run(self, simd: impl Simd) -> usize {
-        let (walker, mut walk) = self;
-        walker.index.build(simd, walk.text, walk.length);
-        if let Err(row) = walker.visit(&mut walk) {
-            walk.cells.take_back(row);
-            walker.index.lines.truncate((row - walk.first_row) as usize);
-        }
-        walk.cells.keep();
-        let lines = &walker.index.lines;
-        walk.rows.extend(lines.iter().map(|line| (walk.offset + line.start, walk.offset + line.newline)));
-        lines.last().map_or(0, |line| line.newline as usize + 1)
-    }
-}
-
 struct Visitor<'a> {
-    index: &'a Index,
+    map: Map<'a>,
     known: &'a mut Keys,
     objects: &'a mut [Object],
     text: &'a [u8],
@@ -142,44 +176,47 @@ struct Visitor<'a> {
 }
 
 impl Visitor<'_> {
-    /// Notes the value of the key at `at`. Returns the place up to which every key matters now, if there is one, or
+    /// Notes a member's value. Returns its end if all the keys in it matter, or
     /// fails with the row if the path has come before.
     #[inline(always)]
-    fn member(&mut self, at: usize) -> Result<usize, u32> {
-        let object = self.objects[self.index.container_of(at)];
-        if object.path == IGNORED.path {
-            return Ok(0);
+    fn member(&mut self, member: Member) -> Result<Option<usize>, u32> {
+        let object = self.objects[member.container as usize];
+        if object.path == UNREAD {
+            return Ok(None);
         }
-        let start = self.index.next_start(at + 1);
-        let key = match self.known.get(object.path, &self.text[at..], start - at) {
+        let (at, start) = (member.key as usize, member.value as usize);
+        let key = match self.known.guess(object.path, self.text, at..start, member.glance) {
             Some(key) => key,
             None => {
-                let key = self.known.learn(object.path, &self.text[at..start], self.paths);
+                let key = self.known.look_up(object.path, &self.text[at..start], member.glance, self.paths);
                 self.cells.make_room(self.paths.count());
                 key
             }
         };
-        for path in &key.implied {
+        for path in key.implied() {
             self.cells.push(*path, cell(object, self.offset, start, start, Token::Dotted));
         }
-        let Some(path) = key.path else { return Ok(0) };
+        let path = key.path;
+        if path == UNREAD {
+            return Ok(None);
+        }
         let (token, end, container) = self.value(start);
         if self.cells.push_member(path, cell(object, self.offset, start, end, token)) > object.scope {
             return Err(object.row);
         }
-        let Some(container) = container else { return Ok(0) };
+        let Some(container) = container else { return Ok(None) };
         if token == Token::Object {
             self.objects[container] = Object { path, ..object };
         } else {
             self.elements(Object { path, ..object }, start, end);
         }
-        Ok(if self.paths.get(path).profiled { end } else { 0 })
+        Ok(self.paths.get(path).profiled.then_some(end))
     }
 
     /// Notes the elements of an array, and of the arrays in it.
     #[inline(always)]
     fn elements(&mut self, array: Object, start: usize, array_end: usize) {
-        let mut start = self.index.next_start(start + 1);
+        let mut start = self.map.next_start(start + 1);
         while start < array_end {
             let (token, end, container) = self.value(start);
             let element = Cell { element: true, ..cell(array, self.offset, start, end, token) };
@@ -187,7 +224,7 @@ impl Visitor<'_> {
             if let (Token::Object, Some(container)) = (token, container) {
                 self.objects[container] = Object { scope: element.start, repeated: true, ..array };
             }
-            start = self.index.next_start(if token == Token::Array { start + 1 } else { end });
+            start = self.map.next_start(if token == Token::Array { start + 1 } else { end });
         }
     }
 
@@ -195,10 +232,10 @@ impl Visitor<'_> {
     fn value(&self, start: usize) -> (Token, usize, Option<Container>) {
         let token = TOKENS[usize::from(self.text[start])];
         if matches!(token, Token::Object | Token::Array) {
-            let (container, end) = self.index.container_at(start);
+            let (container, end) = self.map.container_at(start);
             return (token, end, Some(container));
         }
-        let (end, escaped) = self.index.scalar_end(self.text, start);
+        let (end, escaped) = self.map.scalar_end(self.text, start);
         (if escaped { Token::Escaped } else { token }, end, None)
     }
 }

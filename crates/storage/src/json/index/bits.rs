@@ -26,25 +26,40 @@ impl Bitmap {
 
     /// Follows the text with set bits, so that every search ends.
     pub fn seal(&mut self) {
-        self.0.push([0xff; 8]);
+        self.0.extend([[0xff; 8]; 2]);
     }
 
+    #[inline(always)]
+    pub fn bits(&self) -> Bits<'_> {
+        Bits(self.0.as_flattened())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Bits<'a>(&'a [u8]);
+
+impl Bits<'_> {
     /// At least 57 bits, from that of `at` on.
     #[inline(always)]
-    pub fn from(&self, at: usize) -> u64 {
-        let bytes = self.0.as_flattened().get(at / 8..at / 8 + 8).and_then(<[u8]>::first_chunk);
-        bytes.map_or(u64::MAX, |bytes| u64::from_le_bytes(*bytes) >> (at % 8))
+    pub fn from(self, at: usize) -> u64 {
+        u64::from_le_bytes(*self.0[at / 8..at / 8 + 8].first_chunk().expect("there are 8")) >> (at % 8)
     }
 
     /// The first member from `at` on.
     #[inline(always)]
-    pub fn next(&self, mut at: usize) -> usize {
-        loop {
-            match self.from(at) {
-                0 => at += 56,
-                bits => return at + bits.trailing_zeros() as usize,
-            }
+    pub fn next(self, at: usize) -> usize {
+        match self.from(at) {
+            0 => self.far(at),
+            bits => at + bits.trailing_zeros() as usize,
         }
+    }
+
+    #[inline(never)]
+    fn far(self, mut at: usize) -> usize {
+        while self.from(at) == 0 {
+            at += 56;
+        }
+        at + self.from(at).trailing_zeros() as usize
     }
 }
 

@@ -7,7 +7,9 @@ mod bits;
 mod doubts;
 mod page;
 
-use self::bits::{Bitmap, PAGE_BYTES, Places, WORDS};
+use std::hint::select_unpredictable;
+
+use self::bits::{Bitmap, Bits, PAGE_BYTES, Places, WORDS};
 use self::doubts::{is_bare_value, is_escape, is_literal};
 use self::page::{Grammar, Page, Strings};
 use super::MAX_DEPTH;
@@ -55,7 +57,6 @@ pub struct Index {
     // Passed from one step to the next.
     /// Flips at each bracket after which being directly in an array does, until the word's end.
     array_flips: Vec<u64>,
-    newlines: Vec<u32>,
     doubts: Places,
 }
 
@@ -63,7 +64,7 @@ impl Index {
     /// For keys that matter only if they begin with one of `parts`, or for all keys.
     pub fn new(parts: Option<&[&str]>) -> Index {
         let (lines, pages, keys, third_bytes, starts, ends, stops, brackets, ranks, nestings) = Default::default();
-        let (has_escaped_key, array_flips, newlines, doubts) = Default::default();
+        let (has_escaped_key, array_flips, doubts) = Default::default();
         let codes = page::codes(parts);
         Index {
             lines,
@@ -79,7 +80,6 @@ impl Index {
             ranks,
             nestings,
             array_flips,
-            newlines,
             doubts,
         }
     }
@@ -90,21 +90,16 @@ impl Index {
         // What follows is indexed too, to the page's end, and never looked at.
         let pages = length / PAGE_BYTES + 1;
         self.find_strings(simd, text, pages);
-        let (brackets, newlines) = self.match_brackets(text, length);
+        let brackets = self.match_brackets(text, length);
         let grammar = self.check_grammar(simd, pages);
         let first_error = self.settle_doubts(text, length.min(brackets).min(grammar));
-        self.find_lines(text, newlines, first_error);
+        self.find_lines(text, first_error);
     }
 
     /// The opening quote of each key before `end` that may matter.
-    pub fn candidates(&self, end: u32) -> impl ExactSizeIterator<Item = usize> {
+    pub fn candidates(&self, end: u32) -> impl ExactSizeIterator<Item = u32> {
         let places = self.third_bytes.as_slice();
-        places[..places.partition_point(|at| *at < end)].iter().map(|at| *at as usize - 2)
-    }
-
-    #[inline(always)]
-    pub fn next_key(&self, at: usize) -> usize {
-        self.keys.next(at)
+        places[..places.partition_point(|at| *at < end)].iter().map(|at| at - 2)
     }
 
     /// More than any container's number.
@@ -112,36 +107,18 @@ impl Index {
         self.brackets.as_slice().len()
     }
 
-    /// Where the first key or value from `at` on begins.
     #[inline(always)]
-    pub fn next_start(&self, at: usize) -> usize {
-        self.starts.next(at)
-    }
-
-    /// The end of the scalar at `start`, and whether it has escapes.
-    #[inline(always)]
-    pub fn scalar_end(&self, text: &[u8], start: usize) -> (usize, bool) {
-        let stop = self.stops.next(start + 1);
-        if text[stop] == b'\\' { (self.ends.next(stop), true) } else { (stop, false) }
-    }
-
-    /// The container that opens at `start`, and its end.
-    #[inline(always)]
-    pub fn container_at(&self, start: usize) -> (Container, usize) {
-        let container = self.rank(start);
-        (container, self.brackets.as_slice()[self.nestings[container].closer as usize] as usize + 1)
-    }
-
-    #[inline(always)]
-    pub fn container_of(&self, key: usize) -> Container {
-        self.nestings[self.rank(key) - 1].inside as usize
-    }
-
-    /// How many brackets and newlines come before `at`.
-    #[inline(always)]
-    fn rank(&self, at: usize) -> usize {
-        let (bits, before) = self.ranks[at / 64];
-        (before + (bits & ((1 << (at % 64)) - 1)).count_ones()) as usize
+    pub fn map(&self) -> Map<'_> {
+        let [keys, starts, ends, stops] = [self.keys.bits(), self.starts.bits(), self.ends.bits(), self.stops.bits()];
+        Map {
+            keys,
+            starts,
+            ends,
+            stops,
+            brackets: self.brackets.as_slice(),
+            ranks: &self.ranks,
+            nestings: &self.nestings,
+        }
     }
 
     #[inline(always)]
@@ -162,39 +139,33 @@ impl Index {
 
     // Each later step returns the place of the first error that it finds, or a greater one if it finds none.
 
-    /// Also tells how many newlines it found.
     #[inline(always)]
-    fn match_brackets(&mut self, text: &[u8], length: usize) -> (usize, usize) {
-        let brackets = &self.brackets.as_slice()[..self.rank(length)];
-        self.nestings.resize(brackets.len(), Nesting::default());
-        self.newlines.resize(brackets.len(), 0);
+    fn match_brackets(&mut self, text: &[u8], length: usize) -> usize {
+        let brackets = &self.brackets.as_slice()[..self.map().rank(length)];
+        self.nestings.resize(brackets.len() + 1, Nesting::default());
         self.array_flips.clear();
         self.array_flips.resize(self.ranks.len(), 0);
-        let (nestings, newlines, flips) = (&mut self.nestings[..], &mut self.newlines[..], &mut self.array_flips[..]);
+        let (nestings, flips) = (&mut self.nestings[..=brackets.len()], &mut self.array_flips[..]);
 
-        // Each open container's number, doubled, plus one if it is an array.
-        let mut stack = [0_u32; 256];
-        let (mut depth, mut top, mut lines) = (0_u8, 0, 0);
-        for (number, at) in brackets.iter().enumerate() {
-            let byte = text[*at as usize];
+        // Each open container's number, and below that the byte that closes it. Between lines that is a newline.
+        let mut top = (brackets.len() as u64) << 8 | u64::from(b'\n');
+        let (mut stack, mut depth) = ([top; 256], 0_u8);
+        for (number, at) in brackets.iter().map(|at| *at as usize).enumerate() {
+            let byte = text[at];
             let change = DEPTH_CHANGES[usize::from(byte)];
-            let is_array = u32::from(byte & 0x20 == 0);
             // Whatever is written here for the wrong sort of byte is overwritten later, or never read.
-            stack[usize::from(depth.wrapping_add(1))] = (number as u32 * 2) | is_array;
-            nestings[top as usize / 2].closer = number as u32;
-            newlines[lines] = number as u32;
-            lines += usize::from(change == 0);
+            stack[usize::from(depth.wrapping_add(1))] = (number as u64) << 8 | u64::from(byte + 2);
+            nestings[(top >> 8) as usize].closer = number as u32;
             depth = depth.wrapping_add_signed(change);
-            if (usize::from(depth) > MAX_DEPTH) | (change < 0) & (top & 1 != is_array) {
-                return (*at as usize, lines);
+            if select_unpredictable(change > 0, top as u8, byte) != top as u8 || usize::from(depth) > MAX_DEPTH {
+                return at;
             }
-            // Between lines, the top is the bracket itself, whose closer is of no use.
-            stack[0] = number as u32 * 2;
             let outer = std::mem::replace(&mut top, stack[usize::from(depth)]);
-            nestings[number].inside = top / 2;
-            flips[*at as usize / 64] ^= u64::from((top ^ outer) & 1).wrapping_neg() << (at % 64);
+            nestings[number].inside = (top >> 8) as u32;
+            // Only `}` has bit 5, so what is between lines counts as an array.
+            flips[at / 64] ^= ((top ^ outer) >> 5 & 1).wrapping_neg() << (at % 64);
         }
-        (usize::MAX, lines)
+        usize::MAX
     }
 
     #[inline(always)]
@@ -228,8 +199,8 @@ impl Index {
     #[inline(always)]
     fn settle_doubts(&self, text: &[u8], first_error: usize) -> usize {
         for at in self.doubts.as_slice().iter().map(|at| *at as usize).take_while(|at| *at < first_error) {
-            let is_sound = if self.starts.from(at) & 1 == 1 {
-                is_literal(&text[at..], self.ends.next(at + 1) - at) || is_bare_value(text, at)
+            let is_sound = if self.starts.bits().from(at) & 1 == 1 {
+                is_literal(&text[at..], self.ends.bits().next(at + 1) - at) || is_bare_value(text, at)
             } else if text[..at].ends_with(b"\\") {
                 is_escape(&text[at..])
             } else {
@@ -243,24 +214,75 @@ impl Index {
     }
 
     #[inline(always)]
-    fn find_lines(&mut self, text: &[u8], newlines: usize, first_error: usize) {
+    fn find_lines(&mut self, text: &[u8], first_error: usize) {
         let brackets = self.brackets.as_slice();
+        let brackets = &brackets[..brackets.partition_point(|at| (*at as usize) < first_error)];
         let is_blank = |from: u32, to: u32| from == to || text[from as usize..to as usize].trim_ascii().is_empty();
         let (mut start, mut document) = (0, 0);
         self.lines.clear();
-        for number in &self.newlines[..newlines] {
-            let (open, newline) = (brackets[document as usize], brackets[*number as usize]);
-            let closer = self.nestings[document as usize].closer;
-            let is_one_object = text[open as usize] == b'{'
-                && closer + 1 == *number
-                && is_blank(start, open)
-                && is_blank(brackets[closer as usize] + 1, newline);
-            if newline as usize >= first_error || !is_one_object {
-                break;
-            }
-            self.lines.push(Line { start, newline, document });
-            (start, document) = (newline + 1, number + 1);
+        // A document that is never closed has a stale closer, but also no newline after it.
+        while let Some(&open) = brackets.get(document)
+            && let closer = self.nestings[document].closer as usize
+            && let Some(&[close, newline]) = brackets.get(closer..closer + 2)
+            && closer > document
+            && (text[open as usize], text[newline as usize]) == (b'{', b'\n')
+            && is_blank(start, open)
+            && is_blank(close + 1, newline)
+        {
+            self.lines.push(Line { start, newline, document: document as u32 });
+            (start, document) = (newline + 1, closer + 2);
         }
+    }
+}
+
+/// Answers questions about well-formed lines.
+#[derive(Clone, Copy)]
+pub struct Map<'a> {
+    keys: Bits<'a>,
+    starts: Bits<'a>,
+    ends: Bits<'a>,
+    stops: Bits<'a>,
+    brackets: &'a [u32],
+    ranks: &'a [(u64, u32)],
+    nestings: &'a [Nesting],
+}
+
+impl Map<'_> {
+    #[inline(always)]
+    pub fn next_key(&self, at: usize) -> usize {
+        self.keys.next(at)
+    }
+
+    /// Where the first key or value from `at` on begins.
+    #[inline(always)]
+    pub fn next_start(&self, at: usize) -> usize {
+        self.starts.next(at)
+    }
+
+    /// The end of the scalar at `start`, and whether it has escapes.
+    #[inline(always)]
+    pub fn scalar_end(&self, text: &[u8], start: usize) -> (usize, bool) {
+        let stop = self.stops.next(start + 1);
+        if text[stop] == b'\\' { (self.ends.next(stop), true) } else { (stop, false) }
+    }
+
+    /// The container that opens at `start`, and its end.
+    #[inline(always)]
+    pub fn container_at(&self, start: usize) -> (Container, usize) {
+        let container = self.rank(start);
+        (container, self.brackets[self.nestings[container].closer as usize] as usize + 1)
+    }
+
+    #[inline(always)]
+    pub fn container_of(&self, key: usize) -> Container {
+        self.nestings[self.rank(key) - 1].inside as usize
+    }
+
+    /// How many brackets and newlines come before `at`.
+    #[inline(always)]
+    fn rank(&self, at: usize) -> usize {
+        let (bits, before) = self.ranks[at / 64];
+        (before + (bits & ((1 << (at % 64)) - 1)).count_ones()) as usize
     }
 }
 

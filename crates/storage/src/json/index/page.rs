@@ -159,7 +159,7 @@ pub struct Grammar {
 
 impl Grammar {
     pub fn at_line_start() -> Grammar {
-        Grammar { separator: Previous(u64::MAX), ..Grammar::default() }
+        Grammar { in_array: u64::MAX, separator: Previous(u64::MAX), ..Grammar::default() }
     }
 
     #[inline(always)]

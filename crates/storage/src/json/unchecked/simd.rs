@@ -139,16 +139,16 @@ mod x86 {
             let counting: [u8; 64] = std::array::from_fn(|place| place as u8);
             unsafe {
                 let mut places = _mm512_maskz_compress_epi8(bits, _mm512_loadu_si512(counting.as_ptr().cast()));
-                for (group, out) in (1..).zip(out.as_chunks_mut::<16>().0) {
-                    let wide = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(places));
-                    _mm512_storeu_si512(
+                for (group, out) in (1..).zip(out.as_chunks_mut::<8>().0) {
+                    let wide = _mm256_cvtepu8_epi32(_mm512_castsi512_si128(places));
+                    _mm256_storeu_si256(
                         out.as_mut_ptr().cast(),
-                        _mm512_add_epi32(wide, _mm512_set1_epi32(base as i32)),
+                        _mm256_add_epi32(wide, _mm256_set1_epi32(base as i32)),
                     );
-                    if bits.count_ones() <= 16 * group {
+                    if bits.count_ones() <= 8 * group {
                         break;
                     }
-                    places = _mm512_alignr_epi32(places, places, 4);
+                    places = _mm512_alignr_epi32(places, places, 2);
                 }
             }
         }
