@@ -51,7 +51,7 @@ struct Preparation<'a> {
 }
 
 pub async fn prepare(engine: &Engine, text: &str, session: &Session, parameters: &[Value]) -> Result<Prepared> {
-    let script = leeway_syntax::parse(text).map_err(|mistake| Error::in_query(&mistake, text))?;
+    let script = leeway_sql::parse(text).map_err(|mistake| Error::in_query(&mistake, text))?;
     let mut settings = session.settings();
     for setting in &script.settings {
         let outcome = settings.set(&setting.name.text, &setting.value);
@@ -74,7 +74,7 @@ impl Preparation<'_> {
         let mut surveyed = self.survey(&wanted).await?;
         let mut outcome = self.plan(query, &surveyed);
         // Only the names in the query were typed, so the name that was meant is not known yet.
-        if outcome.as_ref().is_err_and(|mistake| mistake.kind == DiagnosticKind::NotFound && mistake.help.is_none())
+        if outcome.as_ref().is_err_and(|mistake| mistake.kind == DiagnosticKind::NotFound)
             && wanted.iter().any(|source| !source.demand.all)
         {
             wanted.iter_mut().for_each(|source| source.demand = Demand { all: true, ..source.demand.clone() });

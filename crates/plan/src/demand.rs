@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use leeway_syntax::Name;
-use leeway_syntax::ast::{Command, CommandKind, Expr, ExprKind, Node, PatternMode, Query};
+use leeway_syntax::ast::{Command, CommandKind, Expr, ExprKind, Node, PatternMode, Query, SelectItem, Sql};
 use leeway_values::Demand;
 
 /// One place in a query that names indices.
@@ -48,6 +48,8 @@ impl Collector {
             }
             let mut compared_whole = Vec::new();
             command.visit(&mut |node| match node {
+                // SQL names an aggregate by its text in parentheses, which may hold a `*`.
+                Node::Field(field) if field.text.starts_with('(') && field.text.contains('*') => {}
                 Node::Field(field) => self.need(&mut needed, &field.text),
                 Node::Expr(Expr { kind: ExprKind::InSubquery { query, .. } | ExprKind::Subquery(query), .. }) => {
                     compared_whole.push(query.span);
@@ -74,7 +76,11 @@ impl Collector {
             };
             let drift = matches!(command.kind, CommandKind::ShowDrift(_));
             for patterns in command.index_lists() {
-                self.sources.push(Source { patterns: patterns.to_vec(), demand: demand.clone(), drift });
+                // A table of SQL's `WITH` is one source, however often it is used.
+                match self.sources.iter_mut().find(|source| source.patterns == patterns) {
+                    Some(source) => merge(&mut source.demand, demand.clone()),
+                    None => self.sources.push(Source { patterns: patterns.to_vec(), demand: demand.clone(), drift }),
+                }
             }
         }
         needed
@@ -116,6 +122,7 @@ fn merge(demand: &mut Demand, more: Demand) {
 fn keeps_only_what_it_names(command: &CommandKind) -> bool {
     match command {
         CommandKind::Fields(fields) => !fields.exclude,
+        CommandKind::Sql(Sql::Select(items)) => !items.iter().any(|item| matches!(item, SelectItem::All(_))),
         CommandKind::Patterns(patterns) => patterns.mode == PatternMode::Aggregation,
         CommandKind::Stats(_)
         | CommandKind::Top(_)

@@ -1,4 +1,4 @@
-use leeway_values::{Kinds, Type, ancestors};
+use leeway_values::{Kinds, Type, ancestors, is_below};
 
 use super::Operand;
 use crate::ir::{CastRule, Expr, ExprKind};
@@ -78,6 +78,11 @@ impl Scope {
         for open in self.sources.iter_mut().filter(|open| open.default) {
             open.aliases.push(alias.to_owned());
         }
+    }
+
+    pub fn has_alias(&self, alias: &str) -> bool {
+        let mut qualified = self.fields.iter().flat_map(|field| &field.qualified);
+        qualified.any(|name| is_below(name, alias))
     }
 
     /// Every field in `*`, each followed by the fields below it.

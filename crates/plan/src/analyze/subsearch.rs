@@ -3,7 +3,7 @@
 //! In `where exists [source=b | where b_id = a_id and ok]`, the term `b_id = a_id` reads the outer row. It is held back,
 //! and becomes the join's condition. If a command such as `stats` comes first, that runs once for each value of `b_id`.
 
-use leeway_syntax::ast::{self, Command, CommandKind as Kind, ExprKind as Ast, Query};
+use leeway_syntax::ast::{self, Command, CommandKind as Kind, ExprKind as Ast, Query, Sql};
 use leeway_syntax::{Diagnostic, Result, Span};
 use leeway_values::Type;
 
@@ -209,7 +209,7 @@ impl Analyzer<'_> {
 
     fn in_each_partition(&mut self, inner: &mut Pipeline, command: &Command) -> Result<()> {
         let (offset, count) = match &command.kind {
-            Kind::Stats(_) | Kind::Dedup(_) | Kind::EventStats(_) | Kind::StreamStats(_) => {
+            Kind::Sql(Sql::Distinct) | Kind::Stats(_) | Kind::Dedup(_) | Kind::EventStats(_) | Kind::StreamStats(_) => {
                 return self.command(inner, command);
             }
             Kind::Head(head) => (head.offset, head.count),
@@ -250,8 +250,10 @@ impl Analyzer<'_> {
                     kept.push(self.predicate(&mut total, condition)?.or_else(Expr::boolean(false)))
                 }
                 Kind::Head(head) => kept.push(Expr::boolean(head.offset == 0 && head.count > 0)),
-                Kind::Sort(_) => {}
-                Kind::Eval(_) | Kind::Fields(_) | Kind::Rename(_) => self.command(&mut total, command)?,
+                Kind::Sql(Sql::OrderBy(_)) | Kind::Sort(_) => {}
+                Kind::Sql(Sql::Select(_)) | Kind::Eval(_) | Kind::Fields(_) | Kind::Rename(_) => {
+                    self.command(&mut total, command)?
+                }
                 _ => return Err(after_correlation(command.span)),
             }
         }
@@ -330,6 +332,7 @@ fn results(scope: &Scope, count: usize, span: Span) -> Result<Vec<Operand>> {
 fn is_row_by_row(command: &Kind) -> bool {
     match command {
         Kind::Sort(sort) => sort.limit.is_none(),
+        Kind::Sql(sql) => matches!(sql, Sql::Select(_) | Sql::OrderBy(_) | Sql::NameColumns(_)),
         Kind::Join(join) => !matches!(join.kind, ast::JoinKind::Right | ast::JoinKind::Full),
         Kind::Eval(_) | Kind::Fields(_) | Kind::Rename(_) | Kind::Regex(_) | Kind::Reverse | Kind::Lookup(_) => true,
         Kind::Parse(_) | Kind::Grok(_) | Kind::Rex(_) | Kind::Spath(_) | Kind::FillNull(_) | Kind::Replace(_) => true,

@@ -36,6 +36,8 @@ pub enum JoinCriteria {
     On(Expr),
     /// Empty means every field that the sides share.
     Fields(Vec<Name>),
+    /// SQL's `USING`: only these fields are merged.
+    Using(Vec<Name>),
 }
 
 #[derive(Clone, Debug, PartialEq)]

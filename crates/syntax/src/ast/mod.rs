@@ -6,6 +6,7 @@ mod expr;
 mod extracting;
 mod opening;
 mod rows;
+mod sql;
 mod visit;
 
 pub use aggregating::*;
@@ -14,6 +15,7 @@ pub use expr::*;
 pub use extracting::*;
 pub use opening::*;
 pub use rows::*;
+pub use sql::*;
 pub use visit::Node;
 
 use crate::{Name, Span};
@@ -141,4 +143,6 @@ pub enum CommandKind {
     AppendPipe(Query),
     Union(Union),
     GraphLookup(Box<GraphLookup>),
+
+    Sql(Sql),
 }

@@ -59,6 +59,7 @@ impl Command {
             CommandKind::Join(join) => join.right.subsearch().into_iter().collect(),
             CommandKind::Append(query) | CommandKind::AppendPipe(query) => vec![query],
             CommandKind::AppendCol(append) => vec![&append.pipeline],
+            CommandKind::Sql(Sql::UnionAll(query)) => vec![query],
             CommandKind::Union(union) => union.datasets.iter().filter_map(Dataset::subsearch).collect(),
             _ => Vec::new(),
         }
@@ -118,11 +119,14 @@ impl Command {
                 .fields(&totals.fields)
                 .implied("*", totals.row && totals.fields.is_empty())
                 .maybe(&totals.label_field),
+            K::Sql(sql) => none.exprs(sql.exprs()).implied("*", sql.reads_all()),
             K::Transpose(_) => none.implied("*", true),
             K::XySeries(series) => none.fields([&series.x, &series.y_name]).fields(&series.y_data),
             K::Join(join) => match &join.criteria {
                 JoinCriteria::On(condition) => none.exprs([condition]),
-                JoinCriteria::Fields(fields) => none.fields(fields).implied("*", fields.is_empty()),
+                JoinCriteria::Fields(fields) | JoinCriteria::Using(fields) => {
+                    none.fields(fields).implied("*", fields.is_empty())
+                }
             },
             K::Lookup(lookup) => none
                 .fields(lookup.keys.iter().flat_map(|key| [&key.lookup_field, &key.field]))

@@ -37,6 +37,17 @@ impl Analyzer<'_> {
                 }
                 merged(&rows.scope, &right.scope, join.overwrite)
             }
+            JoinCriteria::Using(names) => {
+                for name in names {
+                    terms.push(self.agree_on(rows, &right, name)?);
+                }
+                for key in
+                    right.scope.fields.iter_mut().filter(|field| names.iter().any(|name| name.text == field.name))
+                {
+                    key.listed = false;
+                }
+                side_by_side(&rows.scope, &right.scope, &right_name(join))
+            }
             JoinCriteria::On(condition) => {
                 let scope = side_by_side(&rows.scope, &right.scope, &right_name(join));
                 let mut both = Pipeline { scope, ..rows.clone() };

@@ -14,6 +14,7 @@ mod lookup;
 mod patterns;
 mod show;
 mod sort;
+mod sql;
 mod stats;
 
 use leeway_syntax::ast::{Command, CommandKind as Kind, Dataset, Query, Search};
@@ -100,6 +101,7 @@ impl Analyzer<'_> {
             Kind::Stats(stats) => self.stats(rows, stats),
             Kind::Top(top) => self.top(rows, top),
 
+            Kind::Sql(sql) => self.sql(rows, sql, command.span),
             Kind::Lookup(lookup) => self.lookup(rows, lookup),
             Kind::Join(join) => self.join(rows, join, command.span),
             Kind::Append(query) => self.append(rows, query),

@@ -21,6 +21,11 @@ impl Analyzer<'_> {
                 let equal = self.cast(value, &ty)?.compare(Comparison::Equal, self.cast(other, &ty)?);
                 value.with_value(Expr::case(vec![(equal, Expr::null(value.ty().clone()))], value.value.clone()))
             }
+            // SQL's `IS NOT DISTINCT FROM`.
+            ("<=>", [left, right]) => {
+                let ty = compared_as(left, right);
+                test(self.cast(left, &ty)?.compare(Comparison::Same, self.cast(right, &ty)?))
+            }
             ("isnull", [value]) => test(value.presence().is_null()),
             ("isnotnull" | "ispresent", [value]) => test(value.presence().is_not_null()),
             ("isempty" | "isblank", [value]) => {
