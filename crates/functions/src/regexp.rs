@@ -108,9 +108,11 @@ fn expand<'a>(
     while let Some(mark) = rest.bytes().position(|byte| byte == b'$' || byte == b'\\') {
         let (is_dollar, after) = (rest[mark..].starts_with('$'), &rest[mark + 1..]);
         out.push_str(&rest[..mark]);
-        let (number, length) = match (after.as_bytes(), after.split_once('}')) {
-            ([b'0'..=b'9', ..], _) => group_number(after, pattern.groups()),
-            ([b'{', ..], Some((name, _))) if is_dollar => (pattern.group_number(&name[1..]), name.len() + 1),
+        let (number, length) = match after.as_bytes() {
+            [b'0'..=b'9', ..] => group_number(after, pattern.groups()),
+            [b'{', ..] if is_dollar && let Some((name, _)) = after.split_once('}') => {
+                (pattern.group_number(&name[1..]), name.len() + 1)
+            }
             _ => {
                 let escaped = after.chars().next().filter(|_| !is_dollar);
                 out.push(escaped.unwrap_or(if is_dollar { '$' } else { '\\' }));

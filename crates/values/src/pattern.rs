@@ -20,6 +20,8 @@ pub struct Pattern {
     engine: Engine,
     /// Java's `$` also matches before a final line break. That takes a look-ahead, so only such texts pay for it.
     for_final_break: Option<Engine>,
+    /// The pattern has a `\z`, which the short cut cannot tell from a `$`.
+    has_strict_end: bool,
     /// Each named group and its number.
     names: Vec<(String, usize)>,
     groups: usize,
@@ -46,10 +48,11 @@ impl Pattern {
 
     fn compile(java: &str) -> Result<Pattern, String> {
         let backtracking = |dialect| Engine::backtracking(&translate(java, dialect)?.regex);
-        let Translation { regex, names, groups, backtracks, has_dollar } = translate(java, Dialect::Linear)?;
+        let Translation { regex, names, groups, backtracks, has_dollar, has_strict_end } =
+            translate(java, Dialect::Linear)?;
         let engine = if backtracks { backtracking(Dialect::Backtracking)? } else { Engine::linear(&regex)? };
         let for_final_break = has_dollar.then(|| backtracking(Dialect::FinalBreak)).transpose()?;
-        Ok(Pattern { engine, for_final_break, names, groups })
+        Ok(Pattern { engine, for_final_break, has_strict_end, names, groups })
     }
 
     /// In the order in which they open.
@@ -71,6 +74,11 @@ impl Pattern {
         matches!(self.engine, Engine::Linear(..))
     }
 
+    /// Whether some text can make a search [`TooCostly`].
+    pub fn may_give_up(&self) -> bool {
+        !self.is_linear() || self.for_final_break.is_some()
+    }
+
     #[inline]
     fn engine_for(&self, text: &str) -> &Engine {
         self.for_final_break.as_ref().filter(|_| text.ends_with(['\n', '\r'])).unwrap_or(&self.engine)
@@ -88,11 +96,11 @@ impl Pattern {
     #[inline]
     pub fn find(&self, text: &str, from: usize, found: &mut Groups) -> Result<bool, TooCostly> {
         found.0.resize(2 * (self.groups + 1), None);
+        if let Some(matched) = self.find_directly(text, from, found) {
+            return Ok(matched);
+        }
         match self.engine_for(text) {
-            Engine::Linear(regex, direct) => {
-                let quick = direct.as_ref().and_then(|direct| direct.find(text, from, &mut found.0));
-                Ok(quick.unwrap_or_else(|| regex.search_slots(&Input::new(text).range(from..), &mut found.0).is_some()))
-            }
+            Engine::Linear(regex, _) => Ok(regex.search_slots(&Input::new(text).range(from..), &mut found.0).is_some()),
             Engine::Backtracking(regex) => {
                 let Some(captures) = regex.captures_from_pos(text, from).map_err(|_| TooCostly)? else {
                     return Ok(false);
@@ -104,6 +112,15 @@ impl Pattern {
                 Ok(true)
             }
         }
+    }
+
+    #[inline]
+    fn find_directly(&self, text: &str, from: usize, found: &mut Groups) -> Option<bool> {
+        let Engine::Linear(_, Some(direct)) = &self.engine else { return None };
+        let line = text.strip_suffix('\n').unwrap_or(text);
+        let end =
+            if self.for_final_break.is_some() { line.strip_suffix('\r').unwrap_or(line).len() } else { text.len() };
+        (end == text.len() || !self.has_strict_end).then(|| direct.find(text, from, end, &mut found.0))?
     }
 
     /// Shows `visit` each match in turn, for as long as it returns true.
@@ -184,6 +201,9 @@ mod tests {
             (r"(?<=\$)\d+\b", "1 $25", vec!["25"]),
             (r"a*+a", "aaa", vec![]),
             (r"(?iu)b$", "b\nB\n", vec!["B"]),
+            (r"\w+$", "a b\r\n", vec!["b"]),
+            (r"(?:\w-?)+$", "a b\n", vec!["b"]),
+            (r"a$|b\z", "a b\n", vec![]),
             (r"(?m)b$", "b\nb\n", vec!["b", "b"]),
             (r"a*", "éa", vec!["", "a", ""]),
         ] {

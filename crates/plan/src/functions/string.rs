@@ -79,7 +79,7 @@ pub const FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["replace", "regexp_replace"],
-        signatures: &[Signature::new(&[String, Pattern, String], Returns::String).fallible()],
+        signatures: &[Signature::new(&[String, Pattern, String], Returns::String)],
         summary: r"Replaces every match of a regular expression. `$1`, `\1` and `${name}` stand for its groups.",
         example: (r"replace('k=v', '(\w)=(\w)', '$2=$1')", "v=k"),
     },
@@ -121,7 +121,7 @@ pub const FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["regexp_match"],
-        signatures: &[Signature::new(&[String, Pattern], Returns::Boolean).fallible()],
+        signatures: &[Signature::new(&[String, Pattern], Returns::Boolean)],
         summary: "Whether a regular expression matches some part of the text.",
         example: (r"regexp_match('took 15ms', '\d+ms')", "true"),
     },

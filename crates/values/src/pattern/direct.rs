@@ -63,10 +63,11 @@ impl Direct {
     }
 
     /// Whether there is a match at or after `from`. None if it cannot tell.
-    pub fn find(&self, text: &str, from: usize, slots: &mut Slots) -> Option<bool> {
+    /// The end of the text is also taken to be at `end`.
+    pub fn find(&self, text: &str, from: usize, end: usize, slots: &mut Slots) -> Option<bool> {
         let (bytes, first) = (text.as_bytes(), first_test(&self.steps));
         slots.fill(None);
-        let mut search = Search { steps: &self.steps, text, slots, work: WORK_PER_BYTE * (text.len() - from + 8) };
+        let mut search = Search { steps: &self.steps, text, end, slots, work: WORK_PER_BYTE * (text.len() - from + 8) };
         let prefix = self.literal.as_ref().filter(|_| matches!(first, Some(Step::Literal(_))));
         if prefix.is_none() && from == 0 && self.literal.as_ref().is_some_and(|literal| literal.find(bytes).is_none()) {
             return Some(false);
@@ -104,6 +105,7 @@ fn first_test(steps: &[Step]) -> Option<&Step> {
 struct Search<'a> {
     steps: &'a [Step],
     text: &'a str,
+    end: usize,
     slots: &'a mut Slots,
     work: usize,
 }
@@ -128,7 +130,7 @@ impl Search<'_> {
                 Step::Either(_) if self.matches(step, at)? => return Some(true),
                 Step::Either(other) | Step::Jump(other) => step = *other,
                 Step::Start if at == 0 => {}
-                Step::End if at == bytes.len() => {}
+                Step::End if at == bytes.len() || at == self.end => {}
                 Step::WordBoundary if is_word(bytes.get(at.wrapping_sub(1))) != is_word(bytes.get(at)) => {}
                 _ => return Some(false),
             }
@@ -300,7 +302,7 @@ mod tests {
             for text in &texts {
                 for (from, _) in text.char_indices().take(2) {
                     let (mut slots, mut expected) = ([None; 6], [None; 6]);
-                    let Some(found) = direct.find(text, from, &mut slots) else { continue };
+                    let Some(found) = direct.find(text, from, text.len(), &mut slots) else { continue };
                     let matched = automata.search_slots(&Input::new(text).range(from..), &mut expected).is_some();
                     prop_assert_eq!(found.then_some(slots), matched.then_some(expected), "{} from {}", text, from);
                 }

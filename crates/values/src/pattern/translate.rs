@@ -18,6 +18,7 @@ pub struct Translation {
     pub groups: usize,
     pub backtracks: bool,
     pub has_dollar: bool,
+    pub has_strict_end: bool,
 }
 
 pub fn translate(java: &str, dialect: Dialect) -> Result<Translation, String> {
@@ -93,6 +94,7 @@ impl<'a> Translator<'a> {
 
     fn escape(&mut self) -> Result<(), String> {
         let letter = self.next().ok_or("it ends in a backslash")?;
+        self.out.has_strict_end |= letter == 'z';
         match letter {
             'b' | 'B' if self.dialect == Dialect::Linear => self.emit(&format!(r"(?-u:\{letter})")),
             'b' | 'B' | 'A' | 'z' => self.emit(&format!(r"\{letter}")),

@@ -16,7 +16,9 @@ impl Analyzer<'_> {
         let input = self.resolve(rows, &rex.field)?;
         let text = self.cast(&input, &Type::String)?;
         if rex.mode == RexMode::Sed {
-            self.assign(rows, &rex.field.text, input.derive(sed(text, &rex.pattern)?));
+            let edited =
+                sed(text, &rex.pattern, |args| self.search_with("regex_replace_nth", args, Type::String, &input))?;
+            self.assign(rows, &rex.field.text, input.derive(edited));
             return Ok(());
         }
         if rex.max_match > MAX_MATCHES {
@@ -26,20 +28,17 @@ impl Analyzer<'_> {
         for group in group_names(&rex.pattern)? {
             let mut args = vec![text.clone(), pattern.clone(), Expr::string(&group)];
             let value = match rex.max_match {
-                1 => Expr::call("regex_group", args, Type::String),
+                1 => self.search_with("regex_group", args, Type::String, &input),
                 most => {
                     args.push(Expr::integer(if most == 0 { MAX_MATCHES } else { most } as i64));
-                    Expr::call("regex_groups", args, Type::array(Type::String))
+                    self.search_with("regex_groups", args, Type::array(Type::String), &input)
                 }
             };
             self.assign(rows, &group, input.derive(value));
         }
         if let Some(offsets) = &rex.offset_field {
-            self.assign(
-                rows,
-                &offsets.text,
-                input.derive(Expr::call("regex_offsets", vec![text, pattern], Type::String)),
-            );
+            let places = self.search_with("regex_offsets", vec![text, pattern], Type::String, &input);
+            self.assign(rows, &offsets.text, input.derive(places));
         }
         Ok(())
     }
@@ -62,8 +61,8 @@ impl Analyzer<'_> {
     ) -> Result<()> {
         let text = self.cast(input, &Type::String)?;
         for (field, group) in fields_and_groups {
-            let found =
-                Expr::call("regex_group", vec![text.clone(), Expr::string(pattern), Expr::string(group)], Type::String);
+            let args = vec![text.clone(), Expr::string(pattern), Expr::string(group)];
+            let found = self.search_with("regex_group", args, Type::String, input);
             self.assign(rows, field, input.derive(found.or_else(Expr::string(""))));
         }
         Ok(())
@@ -73,8 +72,8 @@ impl Analyzer<'_> {
         let input = self.resolve(rows, &regex.field)?;
         compile(&regex.pattern)?;
         let pattern = Expr::string(&regex.pattern.value);
-        let matches = self.any_element(&input, &Type::String, |_, text| {
-            Ok(Expr::call("regexp_match", vec![text, pattern], Type::Boolean))
+        let matches = self.any_element(&input, &Type::String, |this, text| {
+            Ok(this.search_with("regexp_match", vec![text, pattern], Type::Boolean, &input))
         })?;
         rows.filter(if regex.negated { !matches } else { matches });
         Ok(())
@@ -105,7 +104,7 @@ fn group_names(pattern: &Text) -> Result<Vec<String>> {
 }
 
 /// `s/pattern/replacement/flags` or `y/from/to/`.
-fn sed(text: Expr, script: &Text) -> Result<Expr> {
+fn sed(text: Expr, script: &Text, replace: impl FnOnce(Vec<Expr>) -> Expr) -> Result<Expr> {
     let wrong = || Diagnostic::invalid(script.span, "expected s/pattern/replacement/[g|n] or y/from/to/");
     let parts = split_at_slashes(&script.value);
     match &parts.iter().map(String::as_str).collect::<Vec<_>>()[..] {
@@ -118,7 +117,7 @@ fn sed(text: Expr, script: &Text) -> Result<Expr> {
                 digits => digits.parse::<u32>().map_err(|_| wrong())?,
             };
             let args = vec![text, Expr::string(pattern), Expr::string(*replacement), Expr::integer(nth.into())];
-            Ok(Expr::call("regex_replace_nth", args, Type::String))
+            Ok(replace(args))
         }
         ["y", from, to, ""] => {
             Ok(Expr::call("translate", vec![text, Expr::string(*from), Expr::string(*to)], Type::String))

@@ -82,8 +82,16 @@ impl Analyzer<'_> {
 
         let ty = signature.returns.resolve(&args).map_err(|message| Diagnostic::invalid(span, message))?;
         let result = Operand::derived(Expr::null(ty.clone()), span, operands);
-        let blame = signature.fallible.then(|| self.blame(&result));
+        let costly =
+            args.iter().zip(&parameters).any(|(arg, parameter)| *parameter == Parameter::Pattern && may_give_up(arg));
+        let blame = (signature.fallible || costly).then(|| self.blame(&result));
         Ok(result.derive(Expr::new(ExprKind::Call { function: function.names[0].to_owned(), args, blame }, ty)))
+    }
+
+    /// Calls a kernel whose second argument is a pattern. A text that backtracks too much is blamed on `input`.
+    pub(in crate::analyze) fn search_with(&self, function: &str, args: Vec<Expr>, ty: Type, input: &Operand) -> Expr {
+        let blame = args.get(1).is_some_and(may_give_up).then(|| self.blame(input));
+        Expr::new(ExprKind::Call { function: function.to_owned(), args, blame }, ty)
     }
 
     fn pattern(&self, operand: &Operand) -> Result<Expr> {
@@ -123,6 +131,11 @@ impl Analyzer<'_> {
         };
         Some(Operand::new(Expr::literal(value), span))
     }
+}
+
+fn may_give_up(pattern: &Expr) -> bool {
+    let compiled = pattern.as_literal().and_then(Value::as_str).and_then(|text| Pattern::new(text).ok());
+    compiled.is_none_or(|pattern| pattern.may_give_up())
 }
 
 /// Marks the second operand of an interval, which no string that a user wrote has.
