@@ -1,3 +1,6 @@
+use std::fmt::Display;
+use std::io;
+
 /// Why storage could not do what was asked. All but `Io` and `Changed` are mistakes in the call or in the data.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -20,3 +23,18 @@ pub enum Error {
 const CARRY_ON: &str = "Set ppl.query.permissive=true to skip and count";
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub(crate) fn bad_file(file: &str, reason: impl Display) -> Error {
+        Error::BadFile { file: file.to_owned(), reason: reason.to_string() }
+    }
+
+    pub(crate) fn io(file: &str, reason: impl Display) -> Error {
+        Error::Io { file: file.to_owned(), reason: reason.to_string() }
+    }
+
+    /// What a decoder passed on from reading the file, or else its own complaint about it.
+    pub(crate) fn decoding(file: &str, error: io::Error) -> Error {
+        error.downcast().unwrap_or_else(|error| Error::bad_file(file, format_args!("it is cut or damaged ({error})")))
+    }
+}

@@ -1,10 +1,22 @@
 //! Indices, file formats, the column cache and ingest. It knows nothing of PPL.
 
+mod cache;
+mod catalog;
+mod chunk;
 mod column;
+mod drift;
 mod error;
+mod files;
+mod formats;
 pub mod json;
 mod store;
+mod survey;
+mod workers;
 
+pub use catalog::{Index, parse_mapping};
+pub use chunk::{Chunk, ChunkDescriptor, Fetched};
 pub use column::{Bounds, Column, Form};
+pub use drift::Drift;
 pub use error::{Error, Result};
-pub use store::{Chunk, ChunkDescriptor, Drift, Fetched, Index, Options, Progress, Store, Survey, SurveyedIndex};
+pub use store::{Options, Store};
+pub use survey::{Progress, Survey, SurveyedIndex};

@@ -1,0 +1,95 @@
+//! The drift report: which JSON types each field has had.
+
+use std::collections::BTreeMap;
+
+use arrow::array::AsArray;
+use futures::{StreamExt, TryStreamExt, stream};
+use hashbrown::HashMap;
+use jiter::JsonValue;
+use leeway_values::Demand;
+
+use crate::{Chunk, Form, Index, Result, Store};
+
+/// One JSON type of one field.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Drift {
+    pub field: String,
+    /// `integer`, `float`, `string`, `boolean`, `object`, `array` or `null`.
+    pub ty: &'static str,
+    pub count: u64,
+    pub first_file: String,
+}
+
+/// For each path, its types in the order first seen, and how often each was.
+type Counts = HashMap<String, Vec<(&'static str, u64)>>;
+
+impl Store {
+    /// Each JSON type that each field has had, by field and then in source order. It passes over bad records and files.
+    pub async fn drift(&self, indices: &[Index]) -> Result<Vec<Drift>> {
+        let survey = self.survey(indices, &Demand::default(), true).await?;
+        let chunks: Vec<_> = survey.indices.into_iter().flat_map(|index| index.chunks).collect();
+        let counted = stream::iter(chunks).map(|chunk| async move {
+            let file = chunk.file().to_owned();
+            self.workers.run(&file, move || count(&chunk)).await.map(|counts| (file, counts))
+        });
+        let mut counted = counted.buffered(self.workers.width());
+        let mut fields: BTreeMap<String, Vec<Drift>> = BTreeMap::new();
+        while let Some((file, counts)) = counted.try_next().await? {
+            for (field, types) in counts {
+                let rows = fields.entry(field.clone()).or_default();
+                for (ty, count) in types {
+                    match rows.iter_mut().find(|row| row.ty == ty) {
+                        Some(row) => row.count += count,
+                        None => rows.push(Drift { field: field.clone(), ty, count, first_file: file.clone() }),
+                    }
+                }
+            }
+        }
+        Ok(fields.into_values().flatten().collect())
+    }
+}
+
+fn count(chunk: &Chunk) -> Result<Counts> {
+    let (mut counts, mut path) = (Counts::new(), String::new());
+    for sources in chunk.read_uncached(&[(String::new(), Form::Source)], None)?.columns {
+        let texts = sources.as_string_view_opt().into_iter().flatten().flatten();
+        for document in texts.filter_map(|text| JsonValue::parse(text.as_bytes(), false).ok()) {
+            count_members(&document, &mut path, &mut counts);
+        }
+    }
+    Ok(counts)
+}
+
+/// `path` is empty or ends with a dot. The members of objects in arrays count too, as a query reaches them.
+fn count_members(value: &JsonValue, path: &mut String, counts: &mut Counts) {
+    match value {
+        JsonValue::Array(elements) => elements.iter().for_each(|element| count_members(element, path, counts)),
+        JsonValue::Object(members) => {
+            let parent = path.len();
+            for (key, member) in members.iter() {
+                path.push_str(key);
+                let (types, ty) = (counts.entry_ref(path.as_str()).or_default(), type_of(member));
+                match types.iter_mut().find(|(seen, _)| *seen == ty) {
+                    Some((_, count)) => *count += 1,
+                    None => types.push((ty, 1)),
+                }
+                path.push('.');
+                count_members(member, path, counts);
+                path.truncate(parent);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn type_of(value: &JsonValue) -> &'static str {
+    match value {
+        JsonValue::Null => "null",
+        JsonValue::Bool(_) => "boolean",
+        JsonValue::Int(_) => "integer",
+        JsonValue::Float(_) => "float",
+        JsonValue::Str(_) => "string",
+        JsonValue::Array(_) => "array",
+        JsonValue::Object(_) => "object",
+    }
+}

@@ -1,0 +1,167 @@
+//! Listing files and reading their bytes, wherever they are.
+
+mod blob;
+mod decode;
+mod replay;
+
+use std::sync::Arc;
+use std::{fs, io};
+
+use futures::TryStreamExt;
+use object_store::local::LocalFileSystem;
+use object_store::path::Path;
+use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt};
+use serde::{Deserialize, Serialize};
+
+pub use self::blob::Blob;
+pub use self::decode::{Compression, Encoding};
+pub use self::replay::Replay;
+use crate::{Error, Result};
+
+/// The one file, and so the one index, of a stream.
+const STREAM_NAME: &str = "stdin";
+
+/// One version of a file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct File {
+    /// Its path below the root.
+    pub name: String,
+    pub size: u64,
+    /// Microseconds since the Unix epoch.
+    modified: i64,
+    tag: Option<String>,
+}
+
+/// What `--data` names.
+pub enum Root {
+    Folder(Folder),
+    /// A copy of a pipe, since typing from all values may take more than one pass.
+    Stream(Arc<fs::File>),
+}
+
+pub struct Folder {
+    pub objects: Arc<dyn ObjectStore>,
+    pub prefix: Path,
+    /// The one file in it that is data.
+    only: Option<String>,
+    remote: bool,
+}
+
+/// What is directly in the root.
+#[derive(Default)]
+pub struct Entries {
+    pub folders: Vec<String>,
+    pub files: Vec<File>,
+}
+
+impl Root {
+    pub fn open(data: &str, settings: &[(String, String)]) -> Result<Root> {
+        let root = match url::Url::parse(data) {
+            Ok(url) if data.contains("://") => Root::remote(&url, settings),
+            _ if data == "-" => Root::stream(io::stdin().lock()),
+            _ => Root::local(data.as_ref()),
+        };
+        root.map_err(|error| Error::Open { data: data.to_owned(), reason: error.to_string() })
+    }
+
+    fn remote(url: &url::Url, settings: &[(String, String)]) -> io::Result<Root> {
+        if url.scheme() == "file" {
+            return Root::local(&url.to_file_path().map_err(|()| io::Error::other("it names no local path"))?);
+        }
+        let environment = std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+            .filter(|(name, _)| ["AWS_", "GOOGLE_", "AZURE_"].iter().any(|cloud| name.starts_with(cloud)));
+        let (objects, prefix) = object_store::parse_url_opts(url, environment.chain(settings.iter().cloned()))?;
+        Ok(Root::Folder(Folder { objects: objects.into(), prefix, only: None, remote: true }))
+    }
+
+    fn local(path: &std::path::Path) -> io::Result<Root> {
+        let kind = fs::metadata(path)?.file_type();
+        let (folder, only) = match (path.parent(), path.file_name()) {
+            _ if kind.is_dir() => (path.to_owned(), None),
+            (Some(parent), Some(name)) if kind.is_file() => {
+                (std::path::Path::new(".").join(parent), Some(name.to_string_lossy().into_owned()))
+            }
+            _ => return Root::stream(fs::File::open(path)?),
+        };
+        let objects = Arc::new(LocalFileSystem::new_with_prefix(folder)?);
+        Ok(Root::Folder(Folder { objects, prefix: Path::default(), only, remote: false }))
+    }
+
+    fn stream(mut pipe: impl io::Read) -> io::Result<Root> {
+        let mut copy = tempfile::tempfile()?;
+        io::copy(&mut pipe, &mut copy)?;
+        Ok(Root::Stream(Arc::new(copy)))
+    }
+
+    pub fn is_remote(&self) -> bool {
+        matches!(self, Root::Folder(folder) if folder.remote)
+    }
+
+    pub async fn entries(&self) -> Result<Entries> {
+        match self {
+            Root::Folder(folder) => folder.entries().await.map_err(|error| Error::io("the list of indices", error)),
+            Root::Stream(copy) => {
+                let size = copy.metadata().map_err(|error| Error::io(STREAM_NAME, error))?.len();
+                let file = File { name: STREAM_NAME.to_owned(), size, modified: 0, tag: None };
+                Ok(Entries { folders: Vec::new(), files: vec![file] })
+            }
+        }
+    }
+
+    /// The files at any depth in one of the root's folders, hidden or not.
+    pub async fn files_in(&self, name: &str) -> Result<Vec<File>> {
+        let Root::Folder(folder) = self else { return Ok(Vec::new()) };
+        let listing = folder.objects.list(Some(&folder.location(name)?));
+        listing.map_ok(|object| folder.file(object)).try_collect().await.map_err(|error| Error::io(name, error))
+    }
+}
+
+impl Folder {
+    async fn entries(&self) -> object_store::Result<Entries> {
+        if let Some(name) = &self.only {
+            return self.single(&Path::parse(name)?).await;
+        }
+        let listed = self.objects.list_with_delimiter(Some(&self.prefix)).await?;
+        if listed.objects.is_empty() && listed.common_prefixes.is_empty() && !self.prefix.is_root() {
+            return self.single(&self.prefix).await;
+        }
+        let folders = listed.common_prefixes.iter().filter_map(Path::filename).map(str::to_owned);
+        let files = listed.objects.into_iter().map(|object| self.file(object));
+        Ok(Entries {
+            folders: folders.filter(|name| !is_hidden(name)).collect(),
+            files: files.filter(|file| !is_hidden(&file.name)).collect(),
+        })
+    }
+
+    async fn single(&self, location: &Path) -> object_store::Result<Entries> {
+        match self.objects.head(location).await {
+            Ok(object) => Ok(Entries { folders: Vec::new(), files: vec![self.file(object)] }),
+            Err(object_store::Error::NotFound { .. }) => Ok(Entries::default()),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn file(&self, object: ObjectMeta) -> File {
+        let location = object.location.as_ref();
+        // A URL that names one object is both the prefix and the file, and `location` finds it again by this name.
+        let name = match location.strip_prefix(self.prefix.as_ref()) {
+            Some("") => format!("/{}", object.location.filename().unwrap_or_default()),
+            below => below.unwrap_or(location).trim_start_matches('/').to_owned(),
+        };
+        File { name, size: object.size, modified: object.last_modified.timestamp_micros(), tag: object.e_tag }
+    }
+
+    /// Refuses `..`, so that no name leads outside the folder.
+    pub fn location(&self, name: &str) -> Result<Path> {
+        if name.starts_with('/') {
+            return Ok(self.prefix.clone());
+        }
+        Path::parse(format!("{}/{name}", self.prefix)).map_err(|error| Error::io(name, error))
+    }
+}
+
+/// Whether any part of a path starts with `_` or `.`.
+pub fn is_hidden(path: &str) -> bool {
+    path.split('/').any(|part| part.starts_with(['_', '.']))
+}

@@ -1,0 +1,109 @@
+//! The kinds of file. Each can be turned into NDJSON, so that what a value means is settled in one reader.
+
+mod csv;
+mod detect;
+mod documents;
+mod lines;
+mod name;
+pub mod parquet;
+mod pieces;
+mod places;
+mod records;
+pub mod strings;
+mod text;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use md5::{Digest, Md5};
+use serde::{Deserialize, Serialize};
+
+pub use self::csv::Cells;
+pub use self::name::Name;
+pub use self::pieces::Piece;
+pub use self::places::Places;
+pub use self::records::{BadRecords, Findings};
+use crate::files::{Blob, Encoding, File};
+use crate::{Error, Result};
+
+/// The longest line, or document, or row of a table.
+const MAX_RECORD_BYTES: usize = 128 << 20;
+/// The most text that one compressed file may hold.
+const MAX_DECODED_BYTES: u64 = 1 << 40;
+/// So much text stays in a core's own cache while it is parsed.
+const BLOCK_BYTES: usize = 128 << 10;
+
+/// One version of a file, and how it is read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Input {
+    pub file: Arc<File>,
+    pub format: Format,
+    pub fingerprint: u32,
+    pub stamp: Stamp,
+}
+
+/// A digest of the rest of an [`Input`], as a key that is quick to compare.
+pub type Stamp = [u8; 16];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Format {
+    pub syntax: Syntax,
+    pub encoding: Encoding,
+    /// Where the records begin in the text, after any byte-order mark, title and header.
+    pub start: u64,
+    pub lines_before: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Syntax {
+    Ndjson,
+    /// JSON that is not laid out a document to a line.
+    Documents,
+    Csv(csv::Dialect),
+    Text,
+    Parquet,
+}
+
+/// Which part of a file a chunk is. Ranges are of the decoded text.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Extent {
+    /// The lines that start in this range, which takes no reading to choose.
+    Lines(Range<u64>),
+    /// Whole records, found by reading all before them.
+    Records {
+        range: Range<u64>,
+        frame: documents::Frame,
+        last: bool,
+    },
+    RowGroup(usize),
+}
+
+impl Input {
+    pub fn detect(blob: &Arc<Blob>) -> Result<Arc<Input>> {
+        let fingerprint = blob.fingerprint()?;
+        Ok(Input::new(blob.file.clone(), detect::format(blob)?, fingerprint))
+    }
+
+    fn new(file: Arc<File>, format: Format, fingerprint: u32) -> Arc<Input> {
+        let stamp = Md5::digest(serde_json::to_vec(&(&file, &format, fingerprint)).unwrap_or_default()).into();
+        Arc::new(Input { file, format, fingerprint, stamp })
+    }
+
+    /// A table's column types are guessed from its first rows. This is the right reading, if all its cells disagree.
+    pub fn corrected(&self, cells: &[Cells]) -> Option<Arc<Input>> {
+        let Syntax::Csv(guessed) = &self.format.syntax else { return None };
+        let dialect = guessed.clone().typed(cells);
+        let format = (dialect != *guessed).then(|| Format { syntax: Syntax::Csv(dialect), ..self.format.clone() })?;
+        Some(Input::new(self.file.clone(), format, self.fingerprint))
+    }
+
+    /// `line` counts from 0, and is a row in Parquet.
+    pub fn place(&self, line: u64) -> String {
+        let separator = if self.format.syntax == Syntax::Parquet { " row " } else { ":" };
+        format!("{}{separator}{}", self.file.name, line + 1)
+    }
+}
+
+fn too_long(file: &File) -> Error {
+    Error::bad_file(&file.name, format_args!("a record is longer than the limit of {} MiB", MAX_RECORD_BYTES >> 20))
+}

@@ -1,0 +1,55 @@
+//! From a chunk's rows back to its lines.
+
+use serde::{Deserialize, Serialize};
+
+use crate::json::Lines;
+
+/// Everything counts from 0 within the chunk.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Places {
+    /// From rows to the lines of the NDJSON that was read.
+    lines: Steps,
+    /// From those to the lines of the file.
+    origins: Steps,
+}
+
+impl Places {
+    pub fn new(lines: &Lines, origins: Steps) -> Places {
+        let mut steps = Steps::default();
+        for (earlier, &skipped) in lines.skipped.iter().enumerate() {
+            steps.set(skipped - earlier as u32, skipped + 1);
+        }
+        Places { lines: steps, origins }
+    }
+
+    pub fn ndjson_line(&self, row: u32) -> u32 {
+        self.lines.get(row)
+    }
+
+    pub fn file_line(&self, row: u32) -> u32 {
+        self.origins.get(self.lines.get(row))
+    }
+
+    pub fn weight(&self) -> usize {
+        size_of_val(&self.lines.0[..]) + size_of_val(&self.origins.0[..])
+    }
+}
+
+/// A sequence that mostly rises by one, held as the positions where it does not.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Steps(Vec<(u32, u32)>);
+
+impl Steps {
+    /// No later position may have been set.
+    pub fn set(&mut self, position: u32, value: u32) {
+        self.0.pop_if(|(last, _)| *last == position);
+        if self.0.last().map_or(position, |(last, at_last)| at_last + (position - last)) != value {
+            self.0.push((position, value));
+        }
+    }
+
+    pub fn get(&self, position: u32) -> u32 {
+        let earlier = &self.0[..self.0.partition_point(|(step, _)| *step <= position)];
+        earlier.last().map_or(position, |(step, value)| value.saturating_add(position - step))
+    }
+}

@@ -1,0 +1,238 @@
+//! A piece of a text file, as NDJSON and as columns.
+
+use std::cell::Cell;
+
+use arrow::array::ArrayRef;
+use indexmap::IndexMap;
+use leeway_values::{Profile, is_below};
+
+use super::documents::{self, Frame};
+use super::places::Steps;
+use super::{BLOCK_BYTES, Cells, Extent, Piece, Places, Syntax, lines, text};
+use crate::json::{Lines, Parsed, Reader, Request};
+use crate::{Bounds, Error, Form, Result, Store};
+
+const EXCERPT_BYTES: usize = 80;
+
+/// What surveying one piece found.
+#[derive(Default)]
+pub struct Findings {
+    pub rows: usize,
+    /// Of the file; in Parquet, its rows.
+    pub lines: u64,
+    pub places: Places,
+    /// For each column of the request: its values, if they had to be read, and its bounds, if it is cleanly typed.
+    pub columns: Vec<(Option<ArrayRef>, Option<Bounds>)>,
+    pub profiles: IndexMap<String, Profile>,
+    pub bad: Option<BadRecords>,
+    pub unfinished: Option<BadRecords>,
+    pub cells: Vec<Cells>,
+}
+
+/// How many there are, and the first.
+#[derive(Clone, Debug)]
+pub struct BadRecords {
+    pub count: u64,
+    /// From 0.
+    pub line: u64,
+    pub reason: String,
+    pub text: String,
+}
+
+/// What turning a piece into NDJSON found.
+#[derive(Default)]
+pub struct Conversion {
+    /// The file's lines in the piece, unless there is one of NDJSON for each.
+    pub lines: Option<u32>,
+    /// The file's line for each line of the NDJSON.
+    pub origins: Steps,
+    /// The first record that could not be converted, by its line of the NDJSON. Each stands there as a bad line.
+    pub refused: Option<BadRecords>,
+    /// The file's last line, if it is still being written. It is not in the NDJSON.
+    pub unfinished: Option<String>,
+    pub cells: Vec<Cells>,
+}
+
+impl Piece {
+    pub fn survey(&self, store: &Store, request: &Request) -> Result<Findings> {
+        if let Extent::RowGroup(group) = self.extent {
+            return store.footer(&self.blob)?.group(&self.blob, group)?.survey(request);
+        }
+        let (parsed, conversion) = self.parse(store, request, None)?;
+        let lines = u64::from(conversion.lines.unwrap_or(parsed.lines.count));
+        let bad = parsed.bad.map(|bad| {
+            let (count, first) = (bad.lines.len() as u64, bad.lines[0]);
+            let refused = conversion.refused.filter(|refused| refused.line == u64::from(first));
+            let (reason, text) = refused.map_or((bad.reason, bad.text), |refused| (refused.reason, refused.text));
+            BadRecords { count, line: conversion.origins.get(first).into(), reason, text }
+        });
+        let reason = "the file ends in the middle of it".to_owned();
+        Ok(Findings {
+            rows: parsed.rows,
+            lines,
+            places: Places::new(&parsed.lines, conversion.origins),
+            columns: parsed.columns.into_iter().map(crate::Column::into_findings).collect(),
+            profiles: parsed.profiles,
+            bad,
+            unfinished: conversion.unfinished.map(|text| BadRecords { count: 1, line: lines, reason, text }),
+            cells: conversion.cells,
+        })
+    }
+
+    /// Whole columns, or some ascending rows of them.
+    pub fn read(
+        &self,
+        store: &Store,
+        columns: Vec<(String, Form)>,
+        rows: Option<&[u32]>,
+        places: &Places,
+    ) -> Result<Vec<ArrayRef>> {
+        if let Extent::RowGroup(group) = self.extent {
+            return store.footer(&self.blob)?.group(&self.blob, group)?.read(&columns, rows);
+        }
+        let lines: Option<Vec<_>> = rows.map(|rows| rows.iter().map(|&row| places.ndjson_line(row)).collect());
+        let (parsed, _) = self.parse(store, &Request { columns, ..Request::default() }, lines.as_deref())?;
+        Ok(parsed.columns.into_iter().map(|column| column.values).collect())
+    }
+
+    /// Gives the piece as blocks of whole lines of NDJSON. Members that are not `wanted` may be left out.
+    pub fn ndjson(
+        &self,
+        store: &Store,
+        wanted: &dyn Fn(&str) -> bool,
+        sink: &mut dyn FnMut(&[u8]),
+    ) -> Result<Conversion> {
+        let mut out = Writer { line: Vec::new(), sink, count: 0, conversion: Conversion::default() };
+        match (&self.input.format.syntax, &self.extent) {
+            (_, Extent::RowGroup(group)) => store.footer(&self.blob)?.group(&self.blob, *group)?.ndjson(out.sink)?,
+            (Syntax::Csv(dialect), _) => {
+                let (lines, cells) = dialect.convert(&self.text, wanted, &mut out);
+                (out.conversion.lines, out.conversion.cells) = (Some(lines), cells);
+            }
+            (Syntax::Documents, extent) => {
+                let (frame, last) = match *extent {
+                    Extent::Records { frame, last, .. } => (frame, last),
+                    _ => (Frame::Top, true),
+                };
+                out.conversion.lines = Some(documents::convert(&self.text, frame, last, &mut out));
+            }
+            (Syntax::Text, _) => text::convert(self, &mut out)?,
+            (_, extent) => self.blocks(|block| {
+                if matches!(extent, Extent::Lines(_)) && !block.ends_with(b"\n") && is_cut_short(block) {
+                    out.conversion.unfinished = Some(excerpt(block));
+                } else {
+                    (out.sink)(block);
+                }
+            })?,
+        }
+        out.flush();
+        Ok(out.conversion)
+    }
+
+    /// Of all the lines, or of the `selected` ones.
+    fn parse(&self, store: &Store, request: &Request, selected: Option<&[u32]>) -> Result<(Parsed, Conversion)> {
+        let wants_source = request.columns.iter().any(|(_, form)| *form == Form::Source);
+        if self.input.format.syntax == Syntax::Text && !wants_source {
+            return Ok((text::parse(self, request, selected)?, Conversion::default()));
+        }
+        let paths = || request.profiled.iter().chain(request.columns.iter().map(|(path, _)| path));
+        let wanted = |name: &str| {
+            request.profile_all || wants_source || paths().any(|path| path == name || is_below(name, path))
+        };
+        parse(&self.input.file.name, request, |reader| {
+            if let Some(lines) = selected {
+                reader.select(lines, &Lines::default());
+            }
+            self.ndjson(store, &wanted, &mut |block| reader.feed(block))
+        })
+    }
+
+    pub(super) fn blocks(&self, sink: impl FnMut(&[u8])) -> Result<()> {
+        if let Extent::Lines(range) = &self.extent {
+            return lines::read(&self.blob, range, range.start == self.input.format.start, sink);
+        }
+        lines::blocks(&self.text).for_each(sink);
+        Ok(())
+    }
+}
+
+impl crate::Column {
+    pub(super) fn into_findings(self) -> (Option<ArrayRef>, Option<Bounds>) {
+        let is_clean = *self.values.data_type() != arrow::datatypes::DataType::BinaryView;
+        (Some(self.values), is_clean.then_some(self.bounds))
+    }
+}
+
+thread_local! {
+    /// A reader gets faster as it learns the documents' shapes, so each thread keeps its last.
+    static LAST_READER: Cell<Option<(Request, Reader)>> = const { Cell::new(None) };
+}
+
+pub fn parse<T>(file: &str, request: &Request, feed: impl FnOnce(&mut Reader) -> Result<T>) -> Result<(Parsed, T)> {
+    let kept = LAST_READER.take().filter(|(last, _)| last == request);
+    let (request, mut reader) = kept.unwrap_or_else(|| (request.clone(), Reader::new(request)));
+    let fed = feed(&mut reader)?;
+    let parsed = reader.finish().map_err(|error| Error::bad_file(file, error))?;
+    LAST_READER.set(Some((request, reader)));
+    Ok((parsed, fed))
+}
+
+/// Whether more bytes could make an object of a line.
+fn is_cut_short(line: &[u8]) -> bool {
+    let ends_early = |text: &[u8]| serde_json::from_slice::<serde::de::IgnoredAny>(text).is_err_and(|e| e.is_eof());
+    // A cut in the middle of a number reads as a bad number.
+    line.trim_ascii_start().starts_with(b"{") && (ends_early(line) || ends_early(&[line, b"0"].concat()))
+}
+
+pub fn excerpt(text: &[u8]) -> String {
+    let first_line = lines::each(&text[..text.len().min(EXCERPT_BYTES)]).next().unwrap_or_default();
+    String::from_utf8_lossy(first_line).into_owned()
+}
+
+/// Gathers lines of NDJSON into blocks, and notes where each came from.
+pub struct Writer<'a> {
+    /// The block so far, to which the next line is appended.
+    pub line: Vec<u8>,
+    sink: &'a mut dyn FnMut(&[u8]),
+    count: u32,
+    conversion: Conversion,
+}
+
+impl Writer<'_> {
+    pub fn end_line(&mut self, origin: u32) {
+        self.conversion.origins.set(self.count, origin);
+        self.count += 1;
+        self.line.push(b'\n');
+        if self.line.len() >= BLOCK_BYTES {
+            self.flush();
+        }
+    }
+
+    pub fn refuse(&mut self, origin: u32, reason: &str, text: &[u8]) {
+        let line = self.count.into();
+        let first = || BadRecords { count: 1, line, reason: reason.to_owned(), text: excerpt(text) };
+        self.conversion.refused.get_or_insert_with(first);
+        self.line.push(b'!');
+        self.end_line(origin);
+    }
+
+    fn flush(&mut self) {
+        if !self.line.is_empty() {
+            (self.sink)(&self.line);
+            self.line.clear();
+        }
+    }
+}
+
+pub const NOT_UTF8: &str = "it is not UTF-8; save the file in that encoding";
+
+/// Appends UTF-8 text as a JSON string.
+pub fn write_string(text: &[u8], out: &mut Vec<u8>) {
+    if text.iter().fold(false, |escaped, &byte| escaped | (byte < 0x20) | (byte == b'"') | (byte == b'\\')) {
+        serde_json::to_writer(out, &String::from_utf8_lossy(text)).ok();
+    } else {
+        out.push(b'"');
+        out.extend(text);
+        out.push(b'"');
+    }
+}

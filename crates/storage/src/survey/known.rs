@@ -1,0 +1,121 @@
+//! What is known of one version of a file, apart from its values.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use leeway_values::time_format::TimeFormat;
+use leeway_values::{Demand, Kinds, MappedField, Mapping, Profile, Type};
+use serde::{Deserialize, Serialize};
+
+use crate::cache::Weight;
+use crate::formats::{BadRecords, Extent, Input, Places};
+use crate::json::Request;
+use crate::{Bounds, Form};
+
+pub struct Known {
+    pub input: Arc<Input>,
+    pub parts: Vec<Arc<Part>>,
+    /// Complete for the paths that `covered` covers.
+    pub profiles: IndexMap<String, Profile>,
+    pub covered: Demand,
+    /// The paths whose columns have been read, and so whose bounds the parts have.
+    pub bounded: BTreeSet<String>,
+    pub bad: Option<BadRecords>,
+    pub unfinished: Option<BadRecords>,
+}
+
+/// A chunk, apart from its file and index.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    pub extent: Extent,
+    pub rows: usize,
+    pub bytes: u64,
+    /// From 0.
+    pub first_line: u64,
+    pub places: Places,
+    pub bounds: BTreeMap<String, Bounds>,
+}
+
+/// A demand, in terms of the paths that one index's documents have.
+pub struct Needs {
+    pub demand: Demand,
+    /// The paths whose values will probably be read.
+    columns: BTreeMap<String, Form>,
+}
+
+impl Needs {
+    pub fn new(demand: &Demand, mapping: &Mapping) -> Needs {
+        let mut columns = BTreeMap::new();
+        for path in &demand.paths {
+            let form = columns.entry(mapping.stored_path(path).to_owned()).or_insert(Form::Native);
+            if mapping.fields.get(path).is_some_and(is_read_as_written) {
+                *form = Form::Verbatim;
+            }
+        }
+        let mut stored = demand.clone();
+        let brought = mapping.fields.keys().filter(|path| !demand.all && demand.covers(path));
+        stored.paths.extend(brought.map(|path| mapping.stored_path(path).to_owned()));
+        Needs { demand: stored, columns }
+    }
+
+    /// What is still to be read of a file, if anything.
+    pub fn request(&self, known: Option<&Known>) -> Option<Request> {
+        let is_covered = |path: &str| known.is_some_and(|known| known.covered.covers(path));
+        let is_settled = |path: &str| {
+            known.is_some_and(|known| known.bounded.contains(path) || is_covered(path) && known.has_no_scalar(path))
+        };
+        let columns = self.columns.iter().filter(|(path, _)| !is_settled(path));
+        let columns: Vec<_> = columns.map(|(path, form)| (path.clone(), *form)).collect();
+        let uncovered = self.demand.paths.iter().filter(|path| !is_covered(path));
+        let profiled: BTreeSet<_> = uncovered.chain(columns.iter().map(|(path, _)| path)).cloned().collect();
+        let profile_all = self.demand.all && !known.is_some_and(|known| known.covered.all);
+        (known.is_none() || profile_all || !profiled.is_empty()).then_some(Request { columns, profiled, profile_all })
+    }
+}
+
+fn is_read_as_written(field: &MappedField) -> bool {
+    match field {
+        MappedField::Leaf { format: Some(format), .. } => !TimeFormat::parse(format).is_ok_and(|f| f.reads_iso()),
+        MappedField::Leaf { ty, .. } => matches!(ty, Type::String | Type::Any),
+        MappedField::Object { .. } => false,
+    }
+}
+
+impl Known {
+    pub fn rows(&self) -> u64 {
+        self.parts.iter().map(|part| part.rows as u64).sum()
+    }
+
+    fn has_no_scalar(&self, path: &str) -> bool {
+        self.profiles.get(path).is_none_or(|profile| profile.values.only(Kinds::OBJECT))
+    }
+
+    /// Adds what earlier passes over the same parts found.
+    pub fn absorb(&mut self, earlier: &Known) {
+        // A path's members are in source order only if one pass saw them all, so the widest pass decides.
+        let wider = Demand {
+            paths: self.covered.paths.iter().filter(|path| !earlier.covered.covers(path)).cloned().collect(),
+            ..self.covered.clone()
+        };
+        self.profiles.retain(|path, _| wider.covers(path));
+        for (path, profile) in &earlier.profiles {
+            self.profiles.entry(path.clone()).or_insert(*profile);
+        }
+        self.covered.all |= earlier.covered.all;
+        self.covered.paths.extend(earlier.covered.paths.iter().cloned());
+        self.bounded.extend(earlier.bounded.iter().cloned());
+        for (part, earlier) in self.parts.iter_mut().zip(&earlier.parts) {
+            Arc::make_mut(part).bounds.extend(earlier.bounds.clone());
+        }
+    }
+}
+
+impl Weight for Known {
+    fn weight(&self) -> usize {
+        const ENTRY: usize = 128;
+        let names = self.profiles.keys().chain(&self.covered.paths).chain(&self.bounded);
+        let parts = self.parts.iter().map(|part| part.places.weight() + (part.bounds.len() + 2) * 2 * ENTRY);
+        names.map(|name| name.len() + ENTRY).chain(parts).sum()
+    }
+}

@@ -1,0 +1,51 @@
+//! The threads that read and parse, so that the async ones never wait.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use tokio::runtime::Handle;
+use tokio::sync::oneshot;
+
+use crate::{Error, Result};
+
+/// Enough requests in flight to hide an object store's latency.
+const REMOTE_THREADS: usize = 16;
+
+pub struct Workers {
+    pool: rayon::ThreadPool,
+    remote: bool,
+}
+
+impl Workers {
+    pub fn new(remote: bool) -> Result<Workers, rayon::ThreadPoolBuildError> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = if remote { cores + REMOTE_THREADS } else { cores };
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).thread_name(|n| format!("storage-{n}"));
+        Ok(Workers { pool: builder.build()?, remote })
+    }
+
+    /// How many jobs to have under way so that no thread idles.
+    pub fn width(&self) -> usize {
+        self.pool.current_num_threads() * 2
+    }
+
+    /// Runs a job on `file`, unless the future is dropped before its turn.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        file: &str,
+        job: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (sender, receiver) = oneshot::channel();
+        // Outside a runtime, `object_store` opens a local file on the calling thread.
+        let runtime = self.remote.then(Handle::current);
+        self.pool.spawn_fifo(move || {
+            let _entered = runtime.as_ref().map(Handle::enter);
+            // Decoders may panic on a damaged file.
+            if !sender.is_closed()
+                && let Ok(result) = catch_unwind(AssertUnwindSafe(job))
+            {
+                sender.send(result).ok();
+            }
+        });
+        receiver.await.unwrap_or_else(|_| Err(Error::bad_file(file, "its decoder failed")))
+    }
+}
