@@ -11,11 +11,12 @@ use crate::repository;
 const LAYERS: &[(&str, &[&str], &[&str])] = &[
     ("values", &[], &["arrow", "datafusion", "object_store", "tokio", "tonic"]),
     ("syntax", &[], &["arrow", "datafusion", "object_store", "tokio", "tonic"]),
+    ("sql", &["syntax"], &["arrow", "datafusion", "object_store", "tokio", "tonic"]),
     ("plan", &["values", "syntax"], &["arrow", "datafusion", "object_store", "tokio", "tonic"]),
     ("storage", &["values"], &["datafusion", "tonic"]),
     ("functions", &["values"], &["datafusion", "object_store", "tonic"]),
     ("export", &["values", "syntax", "plan"], &["datafusion", "object_store", "tonic"]),
-    ("engine", &["values", "syntax", "plan", "storage", "functions"], &["arrow-flight", "tonic"]),
+    ("engine", &["values", "syntax", "sql", "plan", "storage", "functions"], &["arrow-flight", "tonic"]),
     ("cluster", &["values", "storage", "engine"], &[]),
     ("terminal", &["syntax", "plan", "engine", "flight"], &["datafusion", "object_store", "tonic"]),
     ("flight", &["values", "syntax", "engine"], &["object_store", "parquet"]),

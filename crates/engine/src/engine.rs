@@ -6,6 +6,7 @@ use datafusion::execution::TaskContext;
 use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::prelude::SessionConfig;
+use itertools::Itertools;
 use leeway_plan::Settings;
 use leeway_storage::{Options, Store};
 use leeway_values::Value;
@@ -68,9 +69,10 @@ impl Engine {
         prepare(self, text, session, parameters).await
     }
 
-    /// The names of the indices that the session may read, sorted.
+    /// The names of the indices and views that the session may read, sorted.
     pub async fn tables(&self, session: &Session) -> Result<Vec<String>> {
-        Ok(self.store.index_names().await?.into_iter().filter(|index| session.may_read(index)).collect())
+        let names = self.store.index_names().await?.into_iter().chain(self.store.view_names().await?);
+        Ok(names.filter(|name| session.may_read(name)).sorted().dedup().collect())
     }
 
     /// The columns that `source=table` gives.

@@ -10,6 +10,7 @@ use leeway_values::{Demand, Drift, IndexSchema, Value, Warning};
 
 use crate::sources::Sources;
 use crate::split::Share;
+use crate::views::Expansion;
 use crate::{Engine, Error, ErrorKind, Prepared, Result, Session};
 
 pub enum Action {
@@ -45,7 +46,7 @@ struct Surveyed {
 struct Preparation<'a> {
     engine: &'a Engine,
     session: &'a Session,
-    text: &'a str,
+    expansion: Expansion,
     settings: Settings,
     parameters: &'a [Value],
 }
@@ -60,7 +61,7 @@ pub async fn prepare(engine: &Engine, text: &str, session: &Session, parameters:
     let action = match &script.statement {
         None => Action::Set(script.settings.into_iter().map(|setting| (setting.name.text, setting.value)).collect()),
         Some(statement) => {
-            let preparation = Preparation { engine, session, text, settings, parameters };
+            let preparation = Preparation { engine, session, expansion: Expansion::new(text), settings, parameters };
             Action::Query(Box::new(preparation.analyze(statement).await?))
         }
     };
@@ -68,9 +69,9 @@ pub async fn prepare(engine: &Engine, text: &str, session: &Session, parameters:
 }
 
 impl Preparation<'_> {
-    async fn analyze(self, statement: &Statement) -> Result<Analyzed> {
+    async fn analyze(mut self, statement: &Statement) -> Result<Analyzed> {
         let query = statement.query();
-        let mut wanted = demands(query);
+        let mut wanted = self.demands(query).await?;
         let mut surveyed = self.survey(&wanted).await?;
         let mut outcome = self.plan(query, &surveyed);
         // Only the names in the query were typed, so the name that was meant is not known yet.
@@ -82,7 +83,7 @@ impl Preparation<'_> {
                 (outcome, surveyed) = (self.plan(query, &whole), whole);
             }
         }
-        let mut plan = outcome.map_err(|mistake| Error::in_query(&mistake, self.text))?;
+        let mut plan = outcome.map_err(|mistake| Error::in_query(&mistake, &self.expansion.text))?;
         plan.warnings.append(&mut surveyed.warnings);
         Ok(Analyzed {
             unbound: plan.parameters.len() > self.parameters.len(),
@@ -95,9 +96,38 @@ impl Preparation<'_> {
         })
     }
 
+    /// What the query needs of its sources, once the views among them are read.
+    async fn demands(&mut self, query: &Query) -> Result<Vec<Source>> {
+        let (store, mut names) = (&self.engine.store, self.engine.store.view_names().await?);
+        if !names.is_empty() {
+            let indices = store.index_names().await?;
+            names.retain(|name| self.session.may_read(name) && !indices.contains(name));
+        }
+        loop {
+            let wanted = demands(query, &self.expansion.views);
+            let is_wanted = |view: &String| {
+                wanted.iter().any(|source| matches!(&source.patterns[..], [name] if name.text == *view))
+            };
+            let Some(name) = names.iter().position(is_wanted).map(|found| names.swap_remove(found)) else {
+                return Ok(wanted);
+            };
+            if let Some(text) = store.view(&name).await? {
+                self.expansion
+                    .add(query, &name, &text)
+                    .map_err(|mistake| Error::in_query(&mistake, &self.expansion.text))?;
+            }
+        }
+    }
+
+    async fn table(&self, patterns: &[Name]) -> Result<Option<Table>> {
+        let [name] = patterns else { return Ok(None) };
+        Ok(self.engine.information_schema(&name.text, self.session).await?.or_else(|| self.session.table(&name.text)))
+    }
+
     fn plan(&self, query: &Query, surveyed: &Surveyed) -> Result<ir::Plan, Diagnostic> {
         let context = Context {
             sources: &surveyed.schemas,
+            views: &self.expansion.views,
             settings: &self.settings,
             now: chrono::Utc::now().timestamp_micros(),
             parameters: self.parameters,
@@ -109,7 +139,7 @@ impl Preparation<'_> {
     async fn survey(&self, wanted: &[Source]) -> Result<Surveyed> {
         let (store, mut surveyed) = (&self.engine.store, Surveyed::default());
         for source in wanted {
-            let table = if let [name] = &source.patterns[..] { self.session.table(&name.text) } else { None };
+            let table = self.table(&source.patterns).await?;
             let indices = if table.is_some() { Vec::new() } else { self.resolve(&source.patterns).await? };
             surveyed.tables.extend(table);
             if source.drift {
@@ -155,6 +185,6 @@ impl Preparation<'_> {
         let span = pattern.map(|pattern| pattern.span).unwrap_or_default();
         let readable = known.iter().map(String::as_str).filter(|index| self.session.may_read(index));
         let mistake = Diagnostic::not_found(span, format!("no such index: `{name}`")).suggest(&name, readable);
-        Err(Error::in_query(&mistake, self.text))
+        Err(Error::in_query(&mistake, &self.expansion.text))
     }
 }

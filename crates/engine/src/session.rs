@@ -16,6 +16,8 @@ pub struct Session {
     warnings: Arc<Mutex<Vec<Warning>>>,
     readable: Option<Arc<IndexFilter>>,
     tables: Option<Arc<Tables>>,
+    /// It only finds the columns of a table, for a listing.
+    pub(crate) describing: bool,
 }
 
 impl Session {

@@ -3,7 +3,7 @@
 //! Names flow backwards through a pipeline, and stop at a command that keeps only what it names. Asking for a name
 //! too many costs a little time; missing one would hide a field.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use leeway_syntax::Name;
 use leeway_syntax::ast::{Command, CommandKind, Expr, ExprKind, Node, PatternMode, Query, SelectItem, Sql};
@@ -18,8 +18,15 @@ pub struct Source {
     pub drift: bool,
 }
 
-pub fn demands(query: &Query) -> Vec<Source> {
-    let mut collector = Collector { aliases: aliases(query), sources: Vec::new() };
+/// Saved queries by name. A name alone in a list of indices stands for its view's rows. None may use itself.
+pub type Views = HashMap<String, Query>;
+
+pub fn demands(query: &Query, views: &Views) -> Vec<Source> {
+    let mut collector = Collector {
+        aliases: [query].into_iter().chain(views.values()).flat_map(aliases).collect(),
+        views,
+        sources: Vec::new(),
+    };
     let first_rows = match &query.commands[..] {
         [Command { kind: CommandKind::Search(search), .. }, Command { kind: CommandKind::Head(head), .. }]
             if search.terms.is_none() && query.commands[0].subqueries().is_empty() =>
@@ -32,12 +39,13 @@ pub fn demands(query: &Query) -> Vec<Source> {
     collector.sources
 }
 
-struct Collector {
+struct Collector<'a> {
+    views: &'a Views,
     aliases: HashSet<String>,
     sources: Vec<Source>,
 }
 
-impl Collector {
+impl Collector<'_> {
     /// Adds the pipeline's sources, given what is `needed` of its result. Returns what it needs of its input.
     fn collect(&mut self, query: &Query, mut needed: Demand) -> Demand {
         // The subsearch of `appendcol` starts again from the source, whatever the commands between have left out.
@@ -76,6 +84,12 @@ impl Collector {
             };
             let drift = matches!(command.kind, CommandKind::ShowDrift(_));
             for patterns in command.index_lists() {
+                if let [name] = patterns
+                    && let Some(view) = self.views.get(&name.text)
+                {
+                    self.collect(view, Demand { first_rows: None, ..demand.clone() });
+                    continue;
+                }
                 // A table of SQL's `WITH` is one source, however often it is used.
                 match self.sources.iter_mut().find(|source| source.patterns == patterns) {
                     Some(source) => merge(&mut source.demand, demand.clone()),
@@ -139,7 +153,7 @@ mod tests {
 
     fn demanded(text: &str) -> Vec<(bool, Vec<String>)> {
         let statement = leeway_syntax::parse(text).unwrap().statement.unwrap();
-        let sources = demands(statement.query()).into_iter();
+        let sources = demands(statement.query(), &Views::new()).into_iter();
         sources.map(|source| (source.demand.all, source.demand.paths.into_iter().collect())).collect()
     }
 

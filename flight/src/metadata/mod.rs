@@ -9,15 +9,14 @@ use arrow::array::{AsArray, RecordBatch};
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use arrow_flight::sql::metadata::{SqlInfoData, XdbcTypeInfoData};
 use arrow_flight::sql::{Command, CommandGetTables};
-use leeway_engine::{Engine, ErrorKind, Session};
+pub use leeway_engine::{CATALOG, SCHEMA};
+use leeway_engine::{Engine, Session};
 
 use crate::access::Call;
 use crate::queries::{Runner, SYSTEM_SCHEMA, SYSTEM_TABLES};
 use crate::status::{self, Result};
 use crate::wire;
 
-pub const CATALOG: &str = "leeway";
-pub const SCHEMA: &str = "public";
 const TABLE: &str = "TABLE";
 const SYSTEM_TABLE: &str = "SYSTEM TABLE";
 
@@ -96,20 +95,13 @@ async fn tables(engine: Engine, session: Session, command: CommandGetTables) -> 
     if !command.include_schema {
         return Ok(listing);
     }
-    // One bad line must not hide an index's columns, nor one bad index all the others.
-    let mut settings = session.settings();
-    settings.permissive = true;
-    let session = session.with_settings(settings);
+
     let mut described = command.into_builder();
     for row in 0..listing.num_rows() {
         let cell = |column: &str| listing[column].as_string::<i32>().value(row);
         let (schema, name) = (cell("db_schema_name"), cell("table_name"));
         let source = if schema == SCHEMA { name.to_owned() } else { format!("{schema}.{name}") };
-        let columns = match engine.columns(&source, &session).await {
-            Ok(columns) => wire::schema(&columns),
-            Err(error) if matches!(error.kind, ErrorKind::Invalid | ErrorKind::NotFound) => Arc::new(Schema::empty()),
-            Err(error) => return Err(status::from_engine(error)),
-        };
+        let columns = wire::schema(&*engine.describe(&source, &session).await.map_err(status::from_engine)?);
         described.append(CATALOG, schema, name, cell("table_type"), &columns).map_err(status::internal)?;
     }
     described.build().map_err(status::internal)

@@ -39,7 +39,7 @@ pub fn system_table(history: &History, user: &User, name: &str) -> Option<Table>
         "system.warnings" => ("system.warnings", WARNINGS, records().flat_map(warning_rows).collect()),
         _ => return None,
     };
-    Some(Table { name, columns, rows })
+    Some(Table { name: name.to_owned(), columns, rows })
 }
 
 fn query_row(record: Record) -> Vec<Value> {

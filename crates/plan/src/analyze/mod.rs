@@ -24,7 +24,7 @@ use leeway_syntax::{Result, Span};
 use leeway_values::{Drift, IndexSchema, Type, Value, Warning};
 
 use crate::ir::{CastRule, Column, Expr, Plan};
-use crate::{Settings, Source, demands};
+use crate::{Settings, Source, Views, demands};
 pub(crate) use cast::common_type;
 use operand::Operand;
 use parameters::Parameters;
@@ -35,6 +35,7 @@ use scope::Scope;
 pub struct Context<'a> {
     /// The indices of each of the query's [`demands`], sorted by name.
     pub sources: &'a [Vec<IndexSchema>],
+    pub views: &'a Views,
     pub settings: &'a Settings,
     /// When the query started, in microseconds since the epoch.
     pub now: i64,
@@ -55,13 +56,13 @@ pub struct Reports<'a> {
 /// Rows that a session provides under a name, such as `system.queries`.
 #[derive(Clone, Debug)]
 pub struct Table {
-    pub name: &'static str,
+    pub name: String,
     pub columns: &'static [(&'static str, Type)],
     pub rows: Vec<Vec<Value>>,
 }
 
 pub fn analyze(query: &Query, context: &Context<'_>) -> Result<Plan> {
-    let sources = demands(query);
+    let sources = demands(query, context.views);
     let (mut added, mut parameters) = (BTreeSet::new(), Parameters::default());
     // An unmapped name is added at its source, and ordinary scoping follows. So meeting one means starting again.
     loop {

@@ -2,6 +2,7 @@
 
 mod mapping;
 mod partition;
+mod views;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;

@@ -24,6 +24,13 @@ struct Reader<'a, 'b> {
 
 impl<'a> Analyzer<'a> {
     pub(super) fn source(&mut self, patterns: &[Name]) -> Result<Pipeline> {
+        if let [name] = patterns
+            && let Some(view) = self.context.views.get(&name.text)
+        {
+            let mut rows = self.query(view)?;
+            rows.scope.qualify(&name.text);
+            return Ok(rows);
+        }
         if let Some(rows) = self.provided_table(patterns) {
             return Ok(rows);
         }
