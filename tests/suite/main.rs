@@ -5,6 +5,7 @@ mod functions;
 mod lab;
 mod layers;
 mod properties;
+mod shortcuts;
 
 use std::fs;
 use std::path::{Path, PathBuf};

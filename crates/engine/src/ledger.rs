@@ -12,6 +12,9 @@ use roaring::RoaringTreemap;
 use crate::sources::Sources;
 use crate::{Error, ErrorKind, Result};
 
+/// The row id of a value that is only being tried. If it fails, nothing is counted and the caller gets an error.
+pub const TRIAL_ROW: i64 = -1;
+
 /// An example is cut to this many bytes.
 const EXAMPLE_LENGTH: usize = 200;
 
@@ -56,6 +59,9 @@ impl Ledger {
         let id = |row: usize| misfits.ids.filter(|ids| ids.is_valid(row)).map(|ids| ids.value(row));
         let lateness = |id: Option<i64>| id.unwrap_or(i64::MAX);
         let Some(&first) = misfits.rows.iter().min_by_key(|row| lateness(id(**row))) else { return Ok(()) };
+        if id(first) == Some(TRIAL_ROW) {
+            return Err(Error::new(ErrorKind::Internal, "a trial failed"));
+        }
         let example = || Example {
             row: id(first),
             value: (misfits.describe)(first),

@@ -3,16 +3,16 @@
 use std::hash::Hash;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef};
+use arrow::array::{Array, ArrayRef, NullArray};
 use arrow::datatypes::DataType;
 use leeway_values::Mapping;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use quick_cache::{DefaultHashBuilder, OptionsBuilder, Weighter};
 
-use crate::Form;
 use crate::files::{File, Replay};
 use crate::formats::{Extent, Input, Stamp, parquet::Footer};
 use crate::survey::Known;
+use crate::{Form, to_dictionary};
 
 /// Profiles and footers each get this share of the columns' memory, beside it.
 const FACTS_SHARE: u64 = 8;
@@ -29,7 +29,8 @@ pub struct Caches {
     pub turns: Cache<Arc<File>, Arc<tokio::sync::Mutex<()>>>,
 }
 
-type ColumnKey = (Stamp, Extent, String, Form);
+/// The last part says whether the entry is about the column's dictionary.
+type ColumnKey = (Stamp, Extent, String, Form, bool);
 
 impl Caches {
     pub fn new(column_bytes: u64) -> Caches {
@@ -45,13 +46,29 @@ impl Caches {
     }
 
     pub fn column(&self, input: &Input, extent: &Extent, path: &str, form: Form) -> Option<ArrayRef> {
-        let get = |form| self.columns.get(&(input.stamp, extent.clone(), path.to_owned(), form));
+        let get = |form| self.columns.get(&(input.stamp, extent.clone(), path.to_owned(), form, false));
         let as_written = |native: &ArrayRef| !matches!(native.data_type(), DataType::Float64 | DataType::Timestamp(..));
         get(form).or_else(|| (form == Form::Verbatim).then(|| get(Form::Native)).flatten().filter(as_written))
     }
 
     pub fn keep_column(&self, input: &Input, extent: &Extent, path: &str, form: Form, values: ArrayRef) {
-        self.columns.insert((input.stamp, extent.clone(), path.to_owned(), form), values);
+        self.columns.insert((input.stamp, extent.clone(), path.to_owned(), form, false), values);
+    }
+
+    /// It is made when it is asked for a second time, so that a query that runs once pays nothing.
+    pub fn dictionary(&self, input: &Input, extent: &Extent, path: &str, form: Form) -> Option<ArrayRef> {
+        // Until there is a dictionary, the entry is a null for each time that one was asked for.
+        let asked = |times| Arc::new(NullArray::new(times)) as ArrayRef;
+        let key = (input.stamp, extent.clone(), path.to_owned(), form, true);
+        let entry = match self.columns.get(&key) {
+            None => asked(1),
+            Some(entry) if entry.data_type().is_null() && entry.len() == 1 => {
+                to_dictionary(&self.column(input, extent, path, form)?).map_or_else(|| asked(2), |made| Arc::new(made))
+            }
+            Some(entry) => return Some(entry).filter(|entry| !entry.data_type().is_null()),
+        };
+        self.columns.insert(key, entry.clone());
+        Some(entry).filter(|entry| !entry.data_type().is_null())
     }
 }
 

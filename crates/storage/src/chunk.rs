@@ -117,6 +117,15 @@ impl Chunk {
         Ok(Fetched { columns: found.into_iter().flatten().collect(), bytes_read })
     }
 
+    /// A column that is cached, often used and has few distinct values, as a [`crate::Dictionary`]. No I/O.
+    pub fn dictionary(&self, path: &str, form: Form, rows: Option<&[u32]>) -> Option<ArrayRef> {
+        let Origin { store, input, partition, .. } = self.origin.as_ref();
+        if partition.column(path, form, 0).is_some() {
+            return None;
+        }
+        self.select(store.caches.dictionary(input, &self.part.extent, path, form)?, rows).ok()
+    }
+
     /// The documents as JSON text: short for reading `Form::Source`.
     pub async fn source(&self, rows: Option<&[u32]>) -> Result<ArrayRef> {
         Ok(self.read(&[(String::new(), Form::Source)], rows).await?.columns.swap_remove(0))

@@ -1,6 +1,7 @@
 //! What lowering needs to know of an expression before it moves it.
 
-use leeway_plan::ir::{Expr, ExprKind};
+use itertools::Itertools;
+use leeway_plan::ir::{Column, Expr, ExprKind};
 use leeway_values::Value;
 
 /// Functions whose value differs from call to call.
@@ -28,6 +29,15 @@ pub fn depends_on_rows_seen(expr: &Expr) -> bool {
         Some(_) => !is_constant(expr),
         None => expr.children().into_iter().any(depends_on_rows_seen),
     }
+}
+
+/// The one column that its value depends on, if it can be tried on that column's distinct values instead of on rows.
+pub fn sole_input(expr: &Expr) -> Option<Column> {
+    fn blames_no_row(expr: &Expr) -> bool {
+        expr.blame().is_some_and(|blame| blame.row.is_none()) || expr.children().into_iter().any(blames_no_row)
+    }
+    let column = silenced(expr).columns().into_iter().all_equal_value().ok().cloned();
+    column.filter(|_| !is_volatile(expr) && !blames_no_row(expr))
 }
 
 /// The same expression, with null for whatever would fail.

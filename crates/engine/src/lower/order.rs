@@ -6,7 +6,7 @@ use datafusion::common::Result;
 use datafusion::physical_plan::limit::GlobalLimitExec;
 use datafusion::physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
 use itertools::Itertools;
-use leeway_plan::ir::{Column, Expr, Read, Relation, SortKey, WindowFunction};
+use leeway_plan::ir::{self, Column, Comparison, Expr, ExprKind, Read, Relation, SortKey, WindowFunction};
 use leeway_values::Type;
 
 use super::{Chain, Lowering, Node};
@@ -43,7 +43,7 @@ impl Lowering<'_> {
         let keys = keys.unique_by(|key| key.column.id).collect_vec();
         if let Relation::Scan(scan) = base
             && self.pushes_down()
-            && keys.first().is_none_or(|key| !key.descending && scan.columns.contains(&(key.column.clone(), Read::Row)))
+            && (keys.is_empty() || is_source_order(scan, &chain, &keys))
         {
             return self.scan(scan, &chain, Shape::InOrder { limit: fetch });
         }
@@ -138,7 +138,14 @@ impl Lowering<'_> {
             self.sorted(input, below, spec.order.clone(), None)?
         } else {
             let keys = spec.partition.iter().cloned().map(Key::ascending).chain(spec.order.clone()).collect_vec();
-            let rows = self.lower(input, below)?;
+            let rows = match (below.absorb(input), first_rows_kept(&spec, &chain)) {
+                (Relation::Scan(scan), Some(count))
+                    if self.pushes_down() && is_source_order(scan, &below, &spec.order) =>
+                {
+                    self.scan(scan, &below, Shape::Firsts { keys: spec.partition.clone(), count })?
+                }
+                (base, _) => self.lower(base, below)?,
+            };
             let rows = if rows.partitions() == 1 { rows } else { rows.hashed(&spec.partition, self.run.threads)? };
             rows.sort_each_partition(&keys, None)?
         };
@@ -146,6 +153,22 @@ impl Lowering<'_> {
         let columns = window.output.columns().to_vec();
         Node::new(OperatorExec::plan(window, Some(rows.plan)), columns).finish(&chain, self.run)
     }
+}
+
+fn is_source_order(scan: &ir::Scan, chain: &Chain, keys: &[Key]) -> bool {
+    let is_row = |key: &Key| scan.columns.contains(&(chain.origin(&key.column).clone(), Read::Row));
+    keys.first().is_some_and(|key| !key.descending && is_row(key))
+}
+
+/// The `n` of a window that only numbers rows, for a filter `number <= n`.
+fn first_rows_kept(window: &WindowSpec, above: &Chain) -> Option<usize> {
+    let [(number, WindowFunction::RowNumber)] = &window.columns[..] else { return None };
+    above.filters.iter().find_map(|filter| match &filter.kind {
+        ExprKind::Compare { op: Comparison::LessOrEqual, left, right } if above.origin(left.as_column()?) == number => {
+            usize::try_from(right.as_literal()?.as_integer()?).ok()
+        }
+        _ => None,
+    })
 }
 
 /// Whether an operator's one partition already comes in this order.

@@ -10,13 +10,14 @@ use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
 use datafusion::logical_expr::{EmitTo, GroupsAccumulator};
 use datafusion::physical_expr::GroupsAccumulatorAdapter;
 use datafusion::physical_expr::aggregate::AggregateFunctionExpr;
-use datafusion::physical_plan::aggregates::group_values::{GroupValues, new_group_values};
-use datafusion::physical_plan::aggregates::order::GroupOrdering;
+
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
 use leeway_plan::ir::{Aggregate, Column};
 
+use super::coded::plain;
+use super::interner::Interner;
 use super::rows::Rows;
 use crate::aggregate;
 use crate::expr::{Layout, batch};
@@ -39,10 +40,9 @@ pub struct Grouping {
 struct Table {
     grouping: Grouping,
     input: BoxStream<'static, Result<Rows>>,
-    groups: Box<dyn GroupValues>,
+    keys: Interner,
     accumulators: Vec<Box<dyn GroupsAccumulator>>,
-    /// Each row's group, in the current chunk.
-    indices: Vec<usize>,
+
     rows: usize,
     /// Nearly every row has been a group of its own, so grouping them here is wasted.
     futile: bool,
@@ -80,16 +80,16 @@ impl Grouping {
     }
 
     pub fn run(self, input: BoxStream<'static, Result<Rows>>, context: &TaskContext) -> Result<Batches> {
-        let (groups, accumulators) = self.empty_table()?;
+        let (keys, accumulators) = (Interner::new(self.key_schema.clone())?, self.accumulators()?);
         let reservation = MemoryConsumer::new("Scan groups").with_can_spill(true).register(context.memory_pool());
-        let (input, indices) = (input.fuse().boxed(), Vec::new());
-        let table = Table { grouping: self, input, groups, accumulators, indices, rows: 0, futile: false, reservation };
+        let input = input.fuse().boxed();
+        let table = Table { grouping: self, input, keys, accumulators, rows: 0, futile: false, reservation };
         let batches = stream::try_unfold(table, async |mut table| Ok(table.next().await?.map(|rows| (rows, table))));
         let batches: Batches = batches.boxed();
         Ok(batches.map_ok(|batch| stream::iter(slices(batch).map(Ok))).try_flatten().boxed())
     }
 
-    fn empty_table(&self) -> Result<(Box<dyn GroupValues>, Accumulators)> {
+    fn accumulators(&self) -> Result<Vec<Box<dyn GroupsAccumulator>>> {
         let accumulator = |function: &Arc<AggregateFunctionExpr>| -> Result<Box<dyn GroupsAccumulator>> {
             if function.groups_accumulator_supported() {
                 return function.create_groups_accumulator();
@@ -97,12 +97,9 @@ impl Grouping {
             let function = function.clone();
             Ok(Box::new(GroupsAccumulatorAdapter::new(move || function.create_accumulator())))
         };
-        let groups = new_group_values(self.key_schema.clone(), &GroupOrdering::None)?;
-        Ok((groups, self.functions.iter().map(accumulator).try_collect()?))
+        self.functions.iter().map(accumulator).collect()
     }
 }
-
-type Accumulators = Vec<Box<dyn GroupsAccumulator>>;
 
 fn slices(batch: RecordBatch) -> impl Iterator<Item = RecordBatch> {
     const ROWS: usize = 16 << 10;
@@ -113,22 +110,23 @@ impl Table {
     async fn next(&mut self) -> Result<Option<RecordBatch>> {
         while let Some(mut rows) = self.input.try_next().await? {
             let outputs = rows.outputs().await?;
-            let pick = |places: &[usize]| -> Vec<ArrayRef> { places.iter().map(|at| outputs[*at].clone()).collect() };
-            let mut keys = pick(&self.grouping.keys);
+            let pick =
+                |places: &[usize]| -> Result<Vec<ArrayRef>> { places.iter().map(|at| plain(&outputs[*at])).collect() };
             let each = self.accumulators.iter_mut().zip(&self.grouping.arguments);
             if self.futile {
+                let mut keys = pick(&self.grouping.keys)?;
                 for (accumulator, arguments) in each {
-                    keys.extend(accumulator.convert_to_state(&pick(arguments), None)?);
+                    keys.extend(accumulator.convert_to_state(&pick(arguments)?, None)?);
                 }
                 return batch(self.grouping.schema.clone(), keys, rows.count()).map(Some);
             }
-            self.groups.intern(&keys, &mut self.indices)?;
+            self.keys.intern(&rows.keys().await?)?;
             for (accumulator, arguments) in each {
-                accumulator.update_batch(&pick(arguments), &self.indices, None, self.groups.len())?;
+                accumulator.update_batch(&pick(arguments)?, self.keys.indices(), None, self.keys.groups())?;
             }
             self.rows += rows.count();
-            let bytes = self.groups.size() + self.accumulators.iter().map(|each| each.size()).sum::<usize>();
-            self.futile = self.rows > 100_000 && self.groups.len() > self.rows / 5 * 4;
+            let bytes = self.keys.bytes() + self.accumulators.iter().map(|each| each.size()).sum::<usize>();
+            self.futile = self.rows > 100_000 && self.keys.groups() > self.rows / 5 * 4;
             if self.futile || bytes > MOST_BYTES || self.reservation.try_resize(bytes).is_err() {
                 break;
             }
@@ -137,15 +135,15 @@ impl Table {
     }
 
     fn flush(&mut self) -> Result<Option<RecordBatch>> {
-        let count = self.groups.len();
+        let count = self.keys.groups();
         if count == 0 {
             return Ok(None);
         }
-        let mut columns = self.groups.emit(EmitTo::All)?;
+        let mut columns = self.keys.take()?;
         for accumulator in &mut self.accumulators {
             columns.extend(accumulator.state(EmitTo::All)?);
         }
-        ((self.groups, self.accumulators), self.rows) = (self.grouping.empty_table()?, 0);
+        (self.accumulators, self.rows) = (self.grouping.accumulators()?, 0);
         self.reservation.free();
         batch(self.grouping.schema.clone(), columns, count).map(Some)
     }

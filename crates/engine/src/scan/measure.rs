@@ -25,12 +25,14 @@ pub enum Measure {
 pub struct Cast {
     to: Type,
     rule: CastRule,
+    needs_text: bool,
     kernel: Arc<dyn Kernel>,
 }
 
 impl Measure {
     pub fn cast(value: Arc<Measure>, from: &Type, to: &Type, rule: &CastRule) -> Arc<Measure> {
-        Arc::new(Measure::Cast(value, Cast { to: to.clone(), rule: rule.clone(), kernel: bind_cast(from, to, rule) }))
+        let (needs_text, kernel) = (needs_text(to, rule), bind_cast(from, to, rule));
+        Arc::new(Measure::Cast(value, Cast { to: to.clone(), rule: rule.clone(), needs_text, kernel }))
     }
 
     pub fn range(&self, part: &Part) -> Option<Range> {
@@ -75,7 +77,7 @@ impl Cast {
             },
             (S::Float64(_), _) => matches!(to, Type::Double | Type::Exact | Type::Rank),
             (S::TimestampMicrosecond(..) | S::Date32(_), _) => {
-                matches!(to, Type::Timestamp | Type::Date) && !needs_text(to, &self.rule)
+                matches!(to, Type::Timestamp | Type::Date) && !self.needs_text
             }
             (S::Utf8View(_), _) => *to == Type::String,
             (S::Boolean(_), _) => *to == Type::Boolean,

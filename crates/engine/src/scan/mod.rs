@@ -4,7 +4,10 @@
 //! `Rows` applies those that remain, reading each column only when it is first needed and only for the rows left. The
 //! [`Shape`] says what becomes of those rows.
 
+mod coded;
+mod firsts;
 mod groups;
+mod interner;
 mod measure;
 mod ordered;
 mod program;
@@ -57,6 +60,8 @@ pub enum Shape {
     InOrder { limit: Option<usize> },
     /// One stream of the first rows by these keys. It publishes their cutoff as `filter`.
     Top { keys: Vec<Key>, count: usize, filter: u32 },
+    /// Like `Rows`, but it may leave out rows that come after the first `count` with the same keys.
+    Firsts { keys: Vec<Column>, count: usize },
     /// The keys and partial states of groups, some of them more than once. The aggregates read the outputs.
     Groups { keys: Vec<Column>, aggregates: Vec<(Column, Aggregate)> },
 }
@@ -95,7 +100,7 @@ impl Scan {
         let program = Program::new(&spec, run)?;
         let ranked = program.dynamic.iter().zip(&spec.subscriptions).find(|(_, subscription)| subscription.ranked);
         if let Some((dynamic, subscription)) = ranked
-            && !matches!(spec.shape, Shape::InOrder { .. })
+            && !matches!(spec.shape, Shape::InOrder { .. } | Shape::Firsts { .. })
             && let Some(measure) = program.measure(dynamic.keys[0])
         {
             let options = subscription.keys[0].options();
@@ -191,7 +196,7 @@ impl Operator for Scan {
 
     fn partitions(&self) -> usize {
         match self.spec.shape {
-            Shape::Rows | Shape::Groups { .. } => self.threads,
+            Shape::Rows | Shape::Firsts { .. } | Shape::Groups { .. } => self.threads,
             Shape::InOrder { .. } | Shape::Top { .. } => 1,
         }
     }
@@ -207,6 +212,7 @@ impl Operator for Scan {
         Ok(match &self.spec.shape {
             Shape::InOrder { limit } => ordered::run(self.clone(), limit.unwrap_or(usize::MAX)),
             Shape::Top { keys, count, filter } => top::run(self.clone(), keys, *count, *filter)?,
+            Shape::Firsts { keys, count } => firsts::run(self.clone().selections(partition).boxed(), keys, *count)?,
             Shape::Rows | Shape::Groups { .. } => self.selections(partition).and_then(Rows::finish).boxed(),
         })
     }
@@ -225,6 +231,9 @@ impl fmt::Display for Scan {
             Shape::InOrder { limit: None } => write!(f, ", in source order")?,
             Shape::InOrder { limit: Some(limit) } => write!(f, ", first {limit} in source order")?,
             Shape::Top { keys, count, .. } => write!(f, ", top {count} by [{}]", keys.iter().format(", "))?,
+            Shape::Firsts { keys, count } => {
+                write!(f, ", first {count} of each [{}]", keys.iter().map(column_name).format(", "))?
+            }
             Shape::Groups { keys, .. } => write!(f, ", grouped by [{}]", keys.iter().map(column_name).format(", "))?,
         }
         for (Subscription { filter, keys, .. }, dynamic) in subscriptions.iter().zip(&self.program.dynamic) {

@@ -8,11 +8,12 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use leeway_plan::ir::{CastRule, Column, Expr, ExprKind, Read};
 use leeway_storage::Form;
+use leeway_values::time_format::TimeFormat;
 use leeway_values::{Type, Value};
 
-use super::ScanSpec;
 use super::measure::Measure;
 use super::prune::Test;
+use super::{ScanSpec, Shape};
 use crate::dynamic::DynamicFilter;
 use crate::expr::{Compiler, Layout, Physical, constant, inspect};
 use crate::run::Run;
@@ -25,6 +26,8 @@ pub struct Program {
     /// One for each of the spec's subscriptions.
     pub dynamic: Vec<Dynamic>,
     pub outputs: Vec<usize>,
+    /// What the shape groups by.
+    pub keys: Vec<usize>,
 }
 
 #[derive(Debug)]
@@ -33,6 +36,18 @@ pub struct Slot {
     measure: Option<Arc<Measure>>,
     /// All the rows of a chunk have one value.
     pub uniform: bool,
+    pub coding: Coding,
+}
+
+/// When it pays to have a value as a dictionary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Coding {
+    /// It is only passed on.
+    Never,
+    /// Something is computed from it.
+    IfText,
+    /// It is grouped by.
+    Always,
 }
 
 #[derive(Debug)]
@@ -41,7 +56,12 @@ pub enum Source {
     Row,
     Index,
     File,
-    Computed { inputs: Vec<usize>, value: Physical },
+    Computed {
+        inputs: Vec<usize>,
+        value: Physical,
+        /// The one input that the value depends on, if the others are only row ids to blame.
+        sole_input: Option<usize>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -94,6 +114,7 @@ impl Program {
             let slot = builder.read(column, read, spec.scan.indices.len())?;
             builder.slots.insert(column.id, slot);
         }
+        let first_computed = builder.program.slots.len();
         for (column, value) in &spec.definitions {
             let value = builder.skip_any(value.clone());
             let slot = builder.compute(&value, &column.ty)?;
@@ -115,7 +136,27 @@ impl Program {
             builder.program.dynamic.push(Dynamic { id, filter: run.filter(id), keys, misses });
         }
         builder.program.outputs = spec.outputs.iter().map(|column| builder.slot(column)).try_collect()?;
+        if let Shape::Groups { keys, .. } | Shape::Firsts { keys, .. } = &spec.shape {
+            builder.program.keys = keys.iter().map(|column| builder.slot(column)).try_collect()?;
+        }
+        builder.program.choose_codings(first_computed);
         Ok(builder.program)
+    }
+
+    /// Slots before `first_computed` only give the stored values their types.
+    fn choose_codings(&mut self, first_computed: usize) {
+        for key in &self.keys {
+            self.slots[*key].coding = Coding::Always;
+        }
+        for slot in (0..self.slots.len()).rev() {
+            let (earlier, [Slot { source: Source::Computed { inputs, .. }, coding, .. }, ..]) =
+                self.slots.split_at_mut(slot)
+            else {
+                continue;
+            };
+            let coding = if slot < first_computed { *coding } else { Coding::IfText.max(*coding) };
+            inputs.iter().for_each(|input| earlier[*input].coding = coding.max(earlier[*input].coding));
+        }
     }
 
     pub fn measure(&self, slot: usize) -> Option<&Measure> {
@@ -139,7 +180,7 @@ impl Builder<'_> {
     }
 
     fn push(&mut self, source: Source, measure: Option<Arc<Measure>>, uniform: bool) -> usize {
-        self.program.slots.push(Slot { source, measure, uniform });
+        self.program.slots.push(Slot { source, measure, uniform, coding: Coding::Never });
         self.program.slots.len() - 1
     }
 
@@ -204,12 +245,17 @@ impl Builder<'_> {
         let value = Compiler::new(&layout, &self.run.ledger).compile_as(expr, ty)?;
         if let Some(folded) = constant(&value) {
             let measure = Arc::new(Measure::Constant(folded.clone()));
-            return Ok(self.push(Source::Computed { inputs: Vec::new(), value }, Some(measure), true));
+            return Ok(self.push(
+                Source::Computed { inputs: Vec::new(), value, sole_input: None },
+                Some(measure),
+                true,
+            ));
         }
         let uniform = inputs.iter().all(|input| self.program.slots[*input].uniform);
         let uniform = uniform && !inspect::is_volatile(expr) && !expr.can_fail();
         let measure = self.measure(expr).filter(|_| expr.ty == *ty);
-        Ok(self.push(Source::Computed { inputs, value }, measure, uniform))
+        let sole_input = inspect::sole_input(expr).map(|column| self.slot(&column)).transpose()?;
+        Ok(self.push(Source::Computed { inputs, value, sole_input }, measure, uniform))
     }
 
     fn measure(&self, expr: &Expr) -> Option<Arc<Measure>> {
@@ -231,6 +277,8 @@ pub fn needs_text(needed: &Type, rule: &CastRule) -> bool {
     match needed {
         Type::String | Type::Any | Type::Rank | Type::Map | Type::Struct(_) => true,
         Type::Array(element) => needs_text(element, rule),
-        _ => matches!(rule, CastRule::Format(format) if !format.contains("date_optional_time")),
+        _ => {
+            matches!(rule, CastRule::Format(format) if !TimeFormat::parse(format).is_ok_and(|format| format.reads_iso()))
+        }
     }
 }

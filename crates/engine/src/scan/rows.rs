@@ -4,18 +4,21 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int64Array, NullArray, RecordBatch, UInt32Array};
-use arrow::buffer::BooleanBuffer;
+use arrow::buffer::{BooleanBuffer, ScalarBuffer};
 use arrow::compute::{FilterBuilder, FilterPredicate};
 use arrow::datatypes::{Field, Schema, UInt32Type};
 use datafusion::common::{Result, ScalarValue, internal_datafusion_err};
 use itertools::Itertools;
+use leeway_storage::Form;
 
 use super::Scan;
-use super::program::{Dynamic, Source};
+use super::coded::{as_dictionary, is_true, matching, plain};
+use super::program::{Coding, Dynamic, Slot, Source};
 use super::prune::Outcomes;
 use crate::Error;
 use crate::dynamic::Constraint;
-use crate::expr::{batch, evaluate};
+use crate::expr::{Physical, batch, evaluate};
+use crate::ledger::TRIAL_ROW;
 use crate::sources::Part;
 
 /// A join's filter is no longer tried on rows once it has dropped few of them in this many chunks.
@@ -110,8 +113,7 @@ impl Rows {
     async fn filter(&mut self, slot: usize) -> Result<()> {
         self.load(&[slot]).await?;
         let tests = self.get(slot)?;
-        let tests = tests.as_boolean_opt().ok_or_else(|| internal_datafusion_err!("a filter is no boolean"))?;
-        self.keep(tests.nulls().map_or_else(|| tests.values().clone(), |valid| valid.inner() & tests.values()));
+        self.keep(matching(&tests, is_true)?);
         Ok(())
     }
 
@@ -122,11 +124,12 @@ impl Rows {
         }
         let before = self.count;
         // The first key settles most rows, so the others are read only for what it leaves.
-        for keys in [&dynamic.keys[..1], &dynamic.keys].into_iter().dedup() {
-            if self.count > 0 {
-                let keys = self.fetch(keys).await?;
-                self.keep(constraint.test(&keys)?);
-            }
+        self.load(&dynamic.keys[..1]).await?;
+        let first = self.get(dynamic.keys[0])?;
+        self.keep(matching(&first, |values| constraint.test(std::slice::from_ref(values)))?);
+        if self.count > 0 && dynamic.keys.len() > 1 {
+            let keys = self.fetch(&dynamic.keys).await?;
+            self.keep(constraint.test(&keys)?);
         }
         if matches!(*constraint, Constraint::Keys(_)) && self.count > before / 2 {
             dynamic.misses.fetch_add(1, Ordering::Relaxed);
@@ -156,7 +159,8 @@ impl Rows {
                 self.values[slot] = Some(Narrowing { array, masks_applied: 0 });
             }
         }
-        self.positions = self.positions()?.map(|array| Narrowing { array: Arc::new(array), masks_applied: 0 });
+        self.positions =
+            self.positions()?.map(|rows| Narrowing { array: Arc::new(UInt32Array::new(rows, None)), masks_applied: 0 });
         self.masks.clear();
         Ok(())
     }
@@ -167,14 +171,24 @@ impl Rows {
         Rows { masks, values, positions, ..Rows::first(&self.scan, &self.part, self.count) }
     }
 
+    /// What the scan's shape groups by. They may be dictionaries.
+    pub async fn keys(&mut self) -> Result<Vec<ArrayRef>> {
+        let scan = self.scan.clone();
+        self.load(&scan.program.keys).await?;
+        scan.program.keys.iter().map(|slot| self.get(*slot)).collect()
+    }
+
+    /// They may be dictionaries.
     pub async fn outputs(&mut self) -> Result<Vec<ArrayRef>> {
         let scan = self.scan.clone();
-        self.fetch(&scan.program.outputs).await
+        self.load(&scan.program.outputs).await?;
+        scan.program.outputs.iter().map(|slot| self.get(*slot)).collect()
     }
 
     pub async fn finish(mut self) -> Result<RecordBatch> {
-        let columns = self.outputs().await?.into_iter().map(|array| self.compact(array)).collect();
-        batch(self.scan.outputs.schema().clone(), columns, self.count)
+        let scan = self.scan.clone();
+        let columns = self.fetch(&scan.program.outputs).await?.into_iter().map(|array| self.compact(array)).collect();
+        batch(scan.outputs.schema().clone(), columns, self.count)
     }
 
     /// A few texts should not keep a whole chunk's alive, nor be charged for them by a sort.
@@ -189,7 +203,7 @@ impl Rows {
 
     pub async fn fetch(&mut self, slots: &[usize]) -> Result<Vec<ArrayRef>> {
         self.load(slots).await?;
-        slots.iter().map(|slot| self.get(*slot)).collect()
+        slots.iter().map(|slot| plain(&self.get(*slot)?)).collect()
     }
 
     /// Fills these slots and those that they read. All that must come from storage comes in one call.
@@ -208,25 +222,38 @@ impl Rows {
         }
         let missing = missing.iter().positions(|missing| *missing).collect_vec();
 
-        let requests = missing.iter().filter_map(|slot| match source(*slot) {
-            Source::Stored(stored) => Some((*slot, stored.request(&self.part)?)),
-            _ => None,
-        });
-        let (stored, requests): (Vec<_>, Vec<_>) = requests.unzip();
-        if !requests.is_empty() {
-            let positions = self.positions()?;
-            let fetched = self.part.chunk.read(&requests, positions.as_ref().map(|rows| &rows.values()[..])).await;
-            let fetched = fetched.map_err(Error::from)?;
-            scan.tally.bytes_read.add(fetched.bytes_read as usize);
-            for (slot, array) in stored.into_iter().zip(fetched.columns) {
-                self.set(slot, array);
-            }
-        }
+        self.read(&missing).await?;
         for slot in missing {
-            if self.values[slot].is_none() {
+            // Row ids are mostly there to be blamed, and are made when that comes to pass.
+            if self.values[slot].is_none() && !matches!(source(slot), Source::Row) {
                 let array = self.compute(source(slot))?;
                 self.set(slot, array);
             }
+        }
+        Ok(())
+    }
+
+    /// Fills those of these slots that storage has.
+    async fn read(&mut self, slots: &[usize]) -> Result<()> {
+        let (scan, mut waiting, mut requests) = (self.scan.clone(), Vec::new(), Vec::new());
+        for slot in slots {
+            let Slot { source: Source::Stored(stored), coding, .. } = &scan.program.slots[*slot] else { continue };
+            let Some((path, form)) = stored.request(&self.part) else { continue };
+            if (*coding == Coding::Always || *coding == Coding::IfText && form == Form::Verbatim)
+                && let positions = self.positions()?
+                && let Some(dictionary) = self.part.chunk.dictionary(&path, form, positions.as_deref())
+            {
+                self.set(*slot, dictionary);
+            } else {
+                waiting.push(*slot);
+                requests.push((path, form));
+            }
+        }
+        if !requests.is_empty() {
+            let positions = self.positions()?;
+            let fetched = self.part.chunk.read(&requests, positions.as_deref()).await.map_err(Error::from)?;
+            scan.tally.bytes_read.add(fetched.bytes_read as usize);
+            waiting.into_iter().zip(fetched.columns).for_each(|(slot, array)| self.set(slot, array));
         }
         Ok(())
     }
@@ -240,15 +267,27 @@ impl Rows {
             Source::Row => {
                 let first = self.part.first_row_id();
                 Ok(Arc::new(match self.positions()? {
-                    Some(positions) => positions.unary(|position| first + i64::from(position)),
+                    Some(positions) => {
+                        Int64Array::from(positions.iter().map(|row| first + i64::from(*row)).collect_vec())
+                    }
                     None => Int64Array::from((first..first + self.count as i64).collect_vec()),
                 }))
             }
-            Source::Computed { inputs, value } => {
-                let inputs: Vec<_> = inputs.iter().map(|input| self.get(*input)).try_collect()?;
-                // A stored array's type differs from chunk to chunk.
-                let fields = inputs.iter().map(|array| Field::new("", array.data_type().clone(), true)).collect_vec();
-                evaluate(value, &batch(Arc::new(Schema::new(fields)), inputs, self.count)?)
+            Source::Computed { inputs, value, sole_input } => {
+                if let Some(sole) = sole_input
+                    && let Some(dictionary) = as_dictionary(&self.get(*sole)?)
+                    && let distinct = dictionary.values()
+                    && distinct.len() <= self.count
+                {
+                    let trial = || Arc::new(Int64Array::from_value(TRIAL_ROW, distinct.len())) as ArrayRef;
+                    let inputs = inputs.iter().map(|input| if input == sole { distinct.clone() } else { trial() });
+                    // A value that fails must be looked at row by row, since it may be in no row that is left.
+                    if let Ok(values) = apply(value, inputs.collect(), distinct.len()) {
+                        return Ok(Arc::new(dictionary.with_values(values)));
+                    }
+                }
+                let inputs = inputs.iter().map(|input| plain(&self.get(*input)?)).try_collect()?;
+                apply(value, inputs, self.count)
             }
         }
     }
@@ -258,19 +297,29 @@ impl Rows {
     }
 
     fn get(&mut self, slot: usize) -> Result<ArrayRef> {
+        if self.values[slot].is_none() && matches!(self.scan.program.slots[slot].source, Source::Row) {
+            let ids = self.compute(&Source::Row)?;
+            self.set(slot, ids);
+        }
         let held = self.values[slot].as_mut().ok_or_else(|| internal_datafusion_err!("slot {slot} is not loaded"))?;
         held.catch_up(&mut self.masks)
     }
 
     /// None while they are the whole chunk.
-    fn positions(&mut self) -> Result<Option<UInt32Array>> {
+    fn positions(&mut self) -> Result<Option<ScalarBuffer<u32>>> {
         if let (None, Some((first, _))) = (&self.positions, self.masks.first()) {
             let array = Arc::new(UInt32Array::from(first.set_indices_u32().collect_vec()));
             self.positions = Some(Narrowing { array, masks_applied: 1 });
         }
         let Some(positions) = &mut self.positions else { return Ok(None) };
-        Ok(Some(positions.catch_up(&mut self.masks)?.as_primitive::<UInt32Type>().clone()))
+        Ok(Some(positions.catch_up(&mut self.masks)?.as_primitive::<UInt32Type>().values().clone()))
     }
+}
+
+fn apply(value: &Physical, inputs: Vec<ArrayRef>, rows: usize) -> Result<ArrayRef> {
+    // A stored array's type differs from chunk to chunk.
+    let fields = inputs.iter().map(|array| Field::new("", array.data_type().clone(), true)).collect_vec();
+    evaluate(value, &batch(Arc::new(Schema::new(fields)), inputs, rows)?)
 }
 
 impl Narrowing {

@@ -1,0 +1,39 @@
+//! Inside a scan a column may be a dictionary. What reads only that column is computed once for each distinct value.
+
+use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::buffer::BooleanBuffer;
+use arrow::compute::take;
+use datafusion::common::{Result, internal_datafusion_err};
+use leeway_storage::Dictionary;
+
+pub fn as_dictionary(array: &ArrayRef) -> Option<&Dictionary> {
+    array.as_dictionary_opt()
+}
+
+pub fn plain(array: &ArrayRef) -> Result<ArrayRef> {
+    match as_dictionary(array) {
+        Some(dictionary) => Ok(take(dictionary.values(), dictionary.keys(), None)?),
+        None => Ok(array.clone()),
+    }
+}
+
+/// The rows whose value passes a test.
+pub fn matching(array: &ArrayRef, test: impl Fn(&ArrayRef) -> Result<BooleanBuffer>) -> Result<BooleanBuffer> {
+    let Some(dictionary) = as_dictionary(array) else { return test(array) };
+    let (keys, passes) = (dictionary.keys().values(), test(dictionary.values())?);
+    Ok(match passes.count_set_bits() {
+        0 => BooleanBuffer::new_unset(keys.len()),
+        all if all == passes.len() => BooleanBuffer::new_set(keys.len()),
+        _ => {
+            let passes: Vec<bool> = passes.iter().collect();
+            let word =
+                |keys: &[u16]| keys.iter().rfold(0, |word, key| word << 1 | u64::from(passes[usize::from(*key)]));
+            BooleanBuffer::new(keys.chunks(64).map(word).collect(), 0, keys.len())
+        }
+    })
+}
+
+pub fn is_true(tests: &ArrayRef) -> Result<BooleanBuffer> {
+    let tests = tests.as_boolean_opt().ok_or_else(|| internal_datafusion_err!("a filter is no boolean"))?;
+    Ok(tests.nulls().map_or_else(|| tests.values().clone(), |valid| valid.inner() & tests.values()))
+}
