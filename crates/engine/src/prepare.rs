@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
+use arrow::array::AsArray;
+use arrow::datatypes::Int64Type;
+use futures::TryStreamExt;
 use leeway_plan::{Context, Reports, Settings, Source, Table, analyze, demands, ir};
 use leeway_storage::Index;
 use leeway_syntax::ast::{CommandKind, ExplainMode, Query, Statement};
-use leeway_syntax::{Diagnostic, DiagnosticKind, Name};
+use leeway_syntax::{Diagnostic, DiagnosticKind, Name, Span};
 use leeway_values::{Demand, Drift, IndexSchema, Value, Warning};
 
 use crate::sources::Sources;
@@ -40,6 +43,7 @@ struct Surveyed {
     sources: Sources,
     drift: Vec<Drift>,
     tables: Vec<Table>,
+    answers: Vec<(Span, Vec<i64>)>,
     warnings: Vec<Warning>,
 }
 
@@ -49,6 +53,7 @@ struct Preparation<'a> {
     expansion: Expansion,
     settings: Settings,
     parameters: &'a [Value],
+    now: i64,
 }
 
 pub async fn prepare(engine: &Engine, text: &str, session: &Session, parameters: &[Value]) -> Result<Prepared> {
@@ -61,7 +66,9 @@ pub async fn prepare(engine: &Engine, text: &str, session: &Session, parameters:
     let action = match &script.statement {
         None => Action::Set(script.settings.into_iter().map(|setting| (setting.name.text, setting.value)).collect()),
         Some(statement) => {
-            let preparation = Preparation { engine, session, expansion: Expansion::new(text), settings, parameters };
+            let now = chrono::Utc::now().timestamp_micros();
+            let preparation =
+                Preparation { engine, session, expansion: Expansion::new(text), settings, parameters, now };
             Action::Query(Box::new(preparation.analyze(statement).await?))
         }
     };
@@ -83,17 +90,35 @@ impl Preparation<'_> {
                 (outcome, surveyed) = (self.plan(query, &whole), whole);
             }
         }
-        let mut plan = outcome.map_err(|mistake| Error::in_query(&mistake, &self.expansion.text))?;
-        plan.warnings.append(&mut surveyed.warnings);
-        Ok(Analyzed {
-            unbound: plan.parameters.len() > self.parameters.len(),
-            share: None,
-            plan,
-            sources: Arc::new(surveyed.sources),
-            settings: self.settings,
-            explain: if let Statement::Explain { mode, .. } = statement { Some(*mode) } else { None },
-            shows_warnings: query.commands.first().is_some_and(|command| command.kind == CommandKind::ShowWarnings),
-        })
+        let sources = Arc::new(std::mem::take(&mut surveyed.sources));
+        loop {
+            let mut plan = outcome.map_err(|mistake| Error::in_query(&mistake, &self.expansion.text))?;
+            plan.warnings.extend_from_slice(&surveyed.warnings);
+            let analyzed = Analyzed {
+                unbound: plan.parameters.len() > self.parameters.len(),
+                share: None,
+                plan,
+                sources: sources.clone(),
+                settings: self.settings.clone(),
+                explain: if let Statement::Explain { mode, .. } = statement { Some(*mode) } else { None },
+                shows_warnings: query.commands.first().is_some_and(|first| first.kind == CommandKind::ShowWarnings),
+            };
+            let Some(asker) = analyzed.plan.probe else { return Ok(analyzed) };
+            surveyed.answers.push((asker, self.answer(analyzed).await?));
+            outcome = self.plan(query, &surveyed);
+        }
+    }
+
+    /// Runs a probe, which leaves the session's warnings as they are.
+    async fn answer(&self, probe: Analyzed) -> Result<Vec<i64>> {
+        if probe.unbound {
+            return Ok(Vec::new());
+        }
+        let action = Action::Query(Box::new(Analyzed { explain: None, shows_warnings: true, ..probe }));
+        let batches: Vec<_> =
+            Prepared::new(self.engine.clone(), self.session.clone(), action).execute()?.try_collect().await?;
+        let columns = batches.iter().filter_map(|batch| batch.columns().first()?.as_primitive_opt::<Int64Type>());
+        Ok(columns.flatten().flatten().collect())
     }
 
     /// What the query needs of its sources, once the views among them are read.
@@ -129,9 +154,14 @@ impl Preparation<'_> {
             sources: &surveyed.schemas,
             views: &self.expansion.views,
             settings: &self.settings,
-            now: chrono::Utc::now().timestamp_micros(),
+            now: self.now,
             parameters: self.parameters,
-            reports: Reports { warnings: &self.session.warnings(), drift: &surveyed.drift, tables: &surveyed.tables },
+            reports: Reports {
+                warnings: &self.session.warnings(),
+                drift: &surveyed.drift,
+                tables: &surveyed.tables,
+                answers: &surveyed.answers,
+            },
         };
         analyze(query, &context)
     }

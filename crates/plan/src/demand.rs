@@ -101,7 +101,9 @@ impl Collector<'_> {
     }
 
     fn need(&self, demand: &mut Demand, name: &str) {
-        if name.contains('*') {
+        // `foreach` may build any name from a placeholder and more, as in `<<FIELD>>_ms`.
+        let is_template = name.rfind("<<").is_some_and(|start| start > 0 || !name.ends_with(">>"));
+        if name.contains('*') || is_template {
             demand.all = true;
             return;
         }

@@ -16,6 +16,15 @@ pub fn bind(name: &str, arguments: &[Argument], _: &Type) -> Bound {
                 elements(json, |_| length += 1).map(|()| length)
             })
         }),
+        // The text of each element, for `foreach`. What is no array has none.
+        "json_elements" => kernel(|call| {
+            let texts = call.text(0)?;
+            call.map(|row| {
+                let mut found = Vec::new();
+                let read = elements(texts.get(row)?, |json| found.push(super::string(json).unwrap_or(json.into())));
+                Some(read.map(|()| found).unwrap_or_default())
+            })
+        }),
         "json_keys" => kernel(keys),
         "json_array" => kernel(array),
         "json_object" => kernel(object),

@@ -23,6 +23,11 @@ const OFFSETS: Range<i64> = -14 * MICROS_PER_HOUR + 1..14 * MICROS_PER_HOUR + 1;
 pub fn bind(name: &str, arguments: &[Argument], returns: &Type) -> Bound {
     let (returns, temporal) = (returns.clone(), is_temporal(arguments, 0));
     match name {
+        "time_to_micros" => kernel(|call| Ok(std::sync::Arc::new(super::micros(&call.array(0)?)?))),
+        "micros_to_time" => kernel(move |call| {
+            let micros = call.double(0)?;
+            give(call, &returns, |row| Some(Ok(micros.get(row)?.round() as i64)))
+        }),
         "makedate" => kernel(move |call| {
             let (year, day) = (call.double(0)?, call.double(1)?);
             give(call, &returns, |row| {

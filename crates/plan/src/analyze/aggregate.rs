@@ -7,7 +7,7 @@ use leeway_values::{Kinds, Type, Value};
 use super::cast::key;
 use super::operand::possible_kinds;
 use super::{Analyzer, Operand, Pipeline};
-use crate::ir::{Aggregate, AggregateFunction as Function, CastRule, Expr, Relation, SortKey};
+use crate::ir::{Aggregate, AggregateFunction as Function, CastRule, Expr, Frame, Relation, SortKey, WindowFunction};
 
 pub const NAMES: [&str; 22] = [
     "count",
@@ -62,6 +62,21 @@ impl Measure {
 
     pub fn count_rows(span: Span) -> Measure {
         Measure::new(Function::Count, Expr::boolean(true), Type::BigInt, span)
+    }
+
+    pub fn count_where(test: Expr, span: Span) -> Measure {
+        Measure::new(Function::Count, Expr::boolean(true).when(test), Type::BigInt, span)
+    }
+
+    /// The operand's first value in this order, as it stands.
+    pub fn first(operand: &Operand, order: Vec<SortKey>) -> Measure {
+        let operand = operand.clone().into_shown();
+        Measure::picking(Function::First(order), operand.value.clone(), operand)
+    }
+
+    /// As a window's function, with its type.
+    pub fn over(&self, frame: Frame) -> (WindowFunction, Type) {
+        (WindowFunction::Aggregate(self.aggregate.clone(), frame), self.ty.clone())
     }
 }
 
@@ -132,11 +147,8 @@ impl Analyzer<'_> {
                 let percent = self.constant(rows, percent, 0.0..=100.0, "a percentage from 0 to 100")?;
                 self.percentile(operand, percent)?
             }
-            ("first", [_]) => Measure::picking(Function::First(order), operand.shown(), operand.clone()),
-            ("last", [_]) => {
-                let order = order.iter().map(SortKey::reversed).collect();
-                Measure::picking(Function::First(order), operand.shown(), operand.clone())
-            }
+            ("first", [_]) => Measure::first(operand, order),
+            ("last", [_]) => Measure::first(operand, order.iter().map(SortKey::reversed).collect()),
             ("earliest" | "latest", [_, time @ ..]) if time.len() <= 1 => {
                 let time = match time.first() {
                     Some(time) => self.expr(rows, time)?,
@@ -146,7 +158,7 @@ impl Analyzer<'_> {
                 let mut keys: Vec<_> =
                     keys.map(|key| if name.text == "latest" { key.reversed() } else { key }).collect();
                 keys[0].nulls_first = false;
-                Measure::picking(Function::First(keys), operand.shown(), operand.clone())
+                Measure::first(operand, keys)
             }
             ("take", [_, size @ ..]) if size.len() <= 1 => {
                 let size =
@@ -284,7 +296,7 @@ fn is_repeated(operand: &Operand) -> bool {
 
 fn average_time(operand: &Operand) -> Measure {
     let (ty, span) = (operand.ty().clone(), operand.span);
-    let micros = Expr::call("time_to_micros", vec![operand.value.clone()], Type::BigInt);
+    let micros = operand.value.clone().micros();
     let finish = Box::new(move |mean| Operand::new(Expr::call("micros_to_time", vec![mean], ty.clone()), span));
     Measure { finish, ..Measure::new(Function::Average, micros, Type::Double, span) }
 }

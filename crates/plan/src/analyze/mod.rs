@@ -51,6 +51,8 @@ pub struct Reports<'a> {
     pub drift: &'a [Drift],
     /// The sources that are tables rather than indices.
     pub tables: &'a [Table],
+    /// What each [`Plan::probe`] so far gave.
+    pub answers: &'a [(Span, Vec<i64>)],
 }
 
 /// Rows that a session provides under a name, such as `system.queries`.
@@ -77,8 +79,12 @@ pub fn analyze(query: &Query, context: &Context<'_>) -> Result<Plan> {
             locals: Vec::new(),
             outer: Vec::new(),
             openings: Vec::new(),
+            probe: None,
         };
-        let plan = analyzer.query(query).and_then(|rows| analyzer.output(rows, query.span));
+        let mut plan = analyzer.query(query).and_then(|rows| analyzer.output(rows, query.span));
+        if let Some((span, rows)) = analyzer.probe.take() {
+            plan = analyzer.output(rows, span).map(|plan| Plan { probe: Some(span), ..plan });
+        }
         let mut to_add = analyzer.to_add;
         let mut mended = |error| parameters.find_stand_in(error, context.parameters.len());
         if to_add.is_empty() && !plan.as_ref().is_err_and(&mut mended) {
@@ -103,6 +109,8 @@ struct Analyzer<'a> {
     outer: Vec<Scope>,
     /// The rows that each query being analyzed began with, for `appendcol`.
     openings: Vec<Pipeline>,
+    /// The command that stopped this pass, and the rows that it must see first.
+    probe: Option<(Span, Pipeline)>,
 }
 
 impl Analyzer<'_> {
@@ -132,7 +140,7 @@ impl Analyzer<'_> {
             output.push((field.name.clone(), value.cast(sent, CastRule::Text)));
         }
         let (parameters, warnings) = (self.parameters.types(), std::mem::take(&mut self.warnings));
-        Ok(Plan { relation: rows.relation, order: rows.order, output, parameters, warnings })
+        Ok(Plan { relation: rows.relation, order: rows.order, output, parameters, warnings, probe: None })
     }
 }
 

@@ -19,11 +19,13 @@ pub struct Pipeline {
     /// In a correlated subsearch, the keys that tell apart the rows of different outer rows. Groups and windows keep
     /// within them.
     pub partition: Vec<Expr>,
+    /// After a `timechart` of one series, the end of the time that was searched.
+    pub charted_until: Option<i64>,
 }
 
 impl Pipeline {
     pub fn new(relation: Relation, scope: Scope, order: Vec<SortKey>) -> Pipeline {
-        Pipeline { relation, scope, order, sorted: false, partition: Vec::new() }
+        Pipeline { relation, scope, order, sorted: false, partition: Vec::new(), charted_until: None }
     }
 
     /// Puts an operator on top.
@@ -103,10 +105,24 @@ impl Analyzer<'_> {
         function: WindowFunction,
         ty: Type,
     ) -> Expr {
-        let column = self.column(ty);
-        let (result, partition) = (Expr::from(&column), [rows.partition.clone(), partition].concat());
-        rows.apply(|input| Relation::Window { input, partition, order, columns: vec![(column, function)] });
-        result
+        self.windows(rows, partition, order, vec![(function, ty)]).remove(0)
+    }
+
+    /// Several functions, each with its type, over one sorting of the rows.
+    pub(super) fn windows(
+        &mut self,
+        rows: &mut Pipeline,
+        partition: Vec<Expr>,
+        order: Vec<SortKey>,
+        functions: Vec<(WindowFunction, Type)>,
+    ) -> Vec<Expr> {
+        let columns: Vec<_> = functions.into_iter().map(|(function, ty)| (self.column(ty), function)).collect();
+        let results = columns.iter().map(|(column, _)| Expr::from(column)).collect();
+        if !columns.is_empty() {
+            let partition = [rows.partition.clone(), partition].concat();
+            rows.apply(|input| Relation::Window { input, partition, order, columns });
+        }
+        results
     }
 
     /// Each row's place in its partition, from 1, in the pipeline's order.

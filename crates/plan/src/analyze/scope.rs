@@ -1,7 +1,7 @@
 use leeway_values::{Kinds, Type, ancestors, is_below};
 
 use super::Operand;
-use crate::ir::{CastRule, Expr, ExprKind};
+use crate::ir::{CastRule, Expr};
 
 /// The fields that can be named at one point of a pipeline.
 #[derive(Clone, Debug, Default)]
@@ -124,8 +124,7 @@ impl Operand {
         let found = match self.ty() {
             Type::Struct(members) => find_by_path(path, |name| {
                 let index = members.iter().position(|(member, _)| member == name)?;
-                let member = ExprKind::Member { value: Box::new(self.value.clone()), index };
-                Some(self.derive(Expr::new(member, members[index].1.clone())))
+                Some(self.derive(self.value.clone().member(index, members[index].1.clone())))
             })?,
             Type::Map => self.derive(Expr::call("map_value", arguments(self.value.clone()), Type::String)),
             Type::Any | Type::Array(_) if self.kinds.has(Kinds::OBJECT) => {

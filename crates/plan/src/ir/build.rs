@@ -2,7 +2,7 @@
 
 use leeway_values::{Type, Value};
 
-use super::{CastRule, Comparison, Expr, ExprKind, SortKey};
+use super::{CastRule, Column, Comparison, Expr, ExprKind, SortKey};
 
 impl Expr {
     pub fn literal(value: Value) -> Expr {
@@ -39,6 +39,26 @@ impl Expr {
     /// A call that cannot fail.
     pub fn call(function: &str, args: Vec<Expr>, ty: Type) -> Expr {
         Expr::new(ExprKind::Call { function: function.to_owned(), args, blame: None }, ty)
+    }
+
+    /// Arithmetic on whole numbers that cannot overflow.
+    pub fn whole(operator: &str, left: Expr, right: Expr) -> Expr {
+        Expr::call(operator, vec![left, right], Type::BigInt)
+    }
+
+    /// A date, time or timestamp as microseconds.
+    pub fn micros(self) -> Expr {
+        Expr::call("time_to_micros", vec![self], Type::BigInt)
+    }
+
+    pub fn member(self, index: usize, ty: Type) -> Expr {
+        Expr::new(ExprKind::Member { value: Box::new(self), index }, ty)
+    }
+
+    /// A lambda with this body.
+    pub fn lambda(self, parameters: Vec<Column>) -> Expr {
+        let ty = self.ty.clone();
+        Expr::new(ExprKind::Lambda { parameters, body: Box::new(self) }, ty)
     }
 
     /// A cast that blames nobody: what does not fit is null.

@@ -12,6 +12,7 @@ pub use expr::{Blame, Column, Comparison, Expr, ExprKind, OnFailure};
 pub use leeway_values::CastRule;
 pub use relation::{Aggregate, AggregateFunction, Frame, JoinKind, Read, Relation, Scan, SortKey, WindowFunction};
 
+use leeway_syntax::Span;
 use leeway_values::{Type, Warning};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,4 +26,7 @@ pub struct Plan {
     pub parameters: Vec<Type>,
     /// What analysis already knows; execution adds the failed casts, bad records and bad files.
     pub warnings: Vec<Warning>,
+    /// The columns of the command at this place depend on the data, and this plan only asks which they are. It gives
+    /// one `bigint` column, with which the query must be analyzed again.
+    pub probe: Option<Span>,
 }

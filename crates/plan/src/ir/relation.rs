@@ -244,3 +244,8 @@ pub enum Frame {
     /// Offsets in the value of the window's only sort key, an ascending `bigint`.
     Range(Option<i64>, Option<i64>),
 }
+
+impl Frame {
+    /// The whole partition.
+    pub const ALL: Frame = Frame::Rows(None, None);
+}

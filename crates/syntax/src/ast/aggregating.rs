@@ -12,6 +12,12 @@ pub struct Aggregate {
     pub text: String,
 }
 
+impl Aggregate {
+    pub fn name(&self) -> &str {
+        self.alias.as_ref().map_or(&self.text, |alias| &alias.text)
+    }
+}
+
 /// One key after `by`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct GroupKey {
@@ -20,6 +26,12 @@ pub struct GroupKey {
     pub alias: Option<Name>,
     /// The field's name, or the span as written without spaces, which names the column if no alias does.
     pub text: String,
+}
+
+impl GroupKey {
+    pub fn name(&self) -> &str {
+        self.alias.as_ref().map_or(&self.text, |alias| &alias.text)
+    }
 }
 
 /// `stats` or `eventstats`
@@ -67,6 +79,8 @@ pub struct Split {
     pub field: Name,
     /// `None` if no option of `bin` follows the field.
     pub bin: Option<BinOptions>,
+    /// The field as written, backticks and all.
+    pub text: String,
 }
 
 /// Which series a chart keeps, and what it calls the rest.

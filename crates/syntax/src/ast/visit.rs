@@ -186,6 +186,24 @@ impl Expr {
         }
     }
 
+    /// As [`Expr::children`], to change them.
+    pub fn children_mut(&mut self) -> Vec<&mut Expr> {
+        use ExprKind as K;
+        match &mut self.kind {
+            K::Literal(_) | K::Field(_) | K::Parameter(_) | K::Exists(_) | K::Subquery(_) => Vec::new(),
+            K::Not(value) | K::Negate(value) | K::Eval(value) => vec![value],
+            K::Cast { value, .. } | K::Interval { value, .. } | K::Lambda { body: value, .. } => vec![value],
+            K::Binary { left, right, .. } => vec![left, right],
+            K::In { value, list } => [&mut **value].into_iter().chain(list).collect(),
+            K::Between { value, low, high } => vec![value, low, high],
+            K::InSubquery { values, .. } | K::Call { args: values, .. } => values.iter_mut().collect(),
+            K::Case { arms, otherwise } => {
+                arms.iter_mut().flat_map(|(test, value)| [test, value]).chain(otherwise.as_deref_mut()).collect()
+            }
+            K::Span { field, .. } => field.as_deref_mut().into_iter().collect(),
+        }
+    }
+
     fn subquery(&self) -> Option<&Query> {
         match &self.kind {
             ExprKind::InSubquery { query, .. } | ExprKind::Exists(query) | ExprKind::Subquery(query) => Some(query),

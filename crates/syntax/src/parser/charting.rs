@@ -58,7 +58,11 @@ impl Parser<'_> {
     fn split(&mut self) -> Result<Split> {
         let field = self.field()?;
         let mut options = BinOptions::default();
-        Ok(Split { field, bin: self.known_options(&mut options, BIN_OPTIONS)?.then_some(options) })
+        Ok(Split {
+            text: self.source(field.span).to_owned(),
+            field,
+            bin: self.known_options(&mut options, BIN_OPTIONS)?.then_some(options),
+        })
     }
 
     /// `5`, `top5` or `bottom5`

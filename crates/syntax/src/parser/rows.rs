@@ -26,6 +26,9 @@ const FOREACH_OPTIONS: &Options<(Option<ForeachMode>, Placeholders)> = &[
     ("mode", |p, (mode, _)| set(mode, p.choice(&FOREACH_MODES))),
     ("fieldstr", |p, (_, names)| p.placeholder("FIELD", names)),
     ("matchstr", |p, (_, names)| p.placeholder("MATCHSTR", names)),
+    ("matchseg1", |p, (_, names)| p.placeholder("MATCHSEG1", names)),
+    ("matchseg2", |p, (_, names)| p.placeholder("MATCHSEG2", names)),
+    ("matchseg3", |p, (_, names)| p.placeholder("MATCHSEG3", names)),
     ("itemstr", |p, (_, names)| p.placeholder("ITEM", names)),
     ("iterstr", |p, (_, names)| p.placeholder("ITER", names)),
 ];

@@ -62,7 +62,10 @@ pub const CASES: &[(&str, &[&str])] = &[
     ("source=t | eventstats bucket_nullable=false dc(a) by span(5m) as s", &["field: None", "Some(Minute)", "false"]),
     ("source=t | streamstats window=2 reset_before=a>1 avg(a)", &["current: true, window: 2", "before: Some({ Binary"]),
     ("source=t | rare 3 countfield='n' a b by c", &["rare: true, count: 3, fields: [a, b], by: [c]", "count_field: n"]),
-    ("source=t | chart count() by a", &["row: Some(Split { field: a, bin: None }), column: None", "limit: 10"]),
+    (
+        "source=t | chart count() by a",
+        &["row: Some(Split { field: a, bin: None, text: \"a\" }), column: None", "limit: 10"],
+    ),
     ("source=t | chart sum(x) by a bins=5 b limit=bottom3", &["bins: Some(5)", "field: b", "limit: 3, bottom: true"]),
     ("source=t | chart count over a by b", &["row: Some(Split { field: a", "column: Some(Split { field: b"]),
     ("source=t | timechart count()", &["time_field: @timestamp", "Integer(1), unit: Some(Minute)"]),

@@ -13,7 +13,13 @@ const TIME_BINS: usize = 100;
 
 impl Analyzer<'_> {
     pub(super) fn bin(&mut self, rows: &mut Pipeline, bin: &Bin) -> Result<()> {
-        let (input, options) = (self.resolve(rows, &bin.field)?, &*bin.options);
+        let input = self.resolve(rows, &bin.field)?;
+        let binned = self.binned(rows, &input, &bin.options)?;
+        self.assign(rows, &bin.alias.as_ref().unwrap_or(&bin.field).text, binned);
+        Ok(())
+    }
+
+    pub(super) fn binned(&mut self, rows: &mut Pipeline, input: &Operand, options: &BinOptions) -> Result<Operand> {
         let length = match &options.span {
             Some(BinSpan::Length(length)) => Some(length),
             Some(BinSpan::Log { .. }) => None,
@@ -23,15 +29,14 @@ impl Analyzer<'_> {
             || length.map_or(input.stored.is_some() && input.kinds.has(Kinds::TIME_TEXT), |it| it.unit.is_some());
         let value = match (&options.span, length) {
             (Some(BinSpan::Log { coefficient, base }), _) => {
-                let args = vec![self.cast(&input, &Type::Double)?, double(*coefficient), double(*base)];
+                let args = vec![self.cast(input, &Type::Double)?, double(*coefficient), double(*base)];
                 Expr::call("bin_log", args, Type::String)
             }
-            (Some(_), Some(length)) if is_time => self.bin_by_time_span(rows, &input, length, &options.align_time)?,
-            _ if is_time => self.bin_by_time_range(rows, &input, length, options.bins)?,
-            _ => self.bin_number(rows, &input, length, options)?,
+            (Some(_), Some(length)) if is_time => self.bin_by_time_span(rows, input, length, &options.align_time)?,
+            _ if is_time => self.bin_by_time_range(rows, input, length, options.bins)?,
+            _ => self.bin_number(rows, input, length, options)?,
         };
-        self.assign(rows, &bin.alias.as_ref().unwrap_or(&bin.field).text, input.derive(value));
-        Ok(())
+        Ok(input.derive(value))
     }
 
     fn bin_number(
@@ -118,7 +123,7 @@ impl Analyzer<'_> {
         Ok(Expr::call("bin_time", vec![time, bins, Expr::integer(least), earliest, latest], Type::Timestamp))
     }
 
-    fn time_length(&self, length: &SpanLength) -> Result<Unit> {
+    pub(super) fn time_length(&self, length: &SpanLength) -> Result<Unit> {
         let count = self.literal(&length.width, length.span)?.value.as_literal().and_then(Value::as_integer);
         let unit = length.unit.zip(count).and_then(|(unit, count)| Unit::parse(unit.name())?.times(count));
         unit.ok_or_else(|| Diagnostic::invalid(length.span, "a span of time is a whole number and a unit, as in 5m"))
@@ -128,8 +133,7 @@ impl Analyzer<'_> {
     fn with_extremes(&mut self, rows: &mut Pipeline, value: Expr) -> (Expr, [Expr; 2]) {
         let value = self.extend(rows, value);
         let extremes = [AggregateFunction::Min, AggregateFunction::Max].map(|function| {
-            let over_all =
-                WindowFunction::Aggregate(Aggregate { function, value: value.clone() }, Frame::Rows(None, None));
+            let over_all = WindowFunction::Aggregate(Aggregate { function, value: value.clone() }, Frame::ALL);
             self.window(rows, Vec::new(), Vec::new(), over_all, value.ty.clone())
         });
         (value, extremes)

@@ -1,21 +1,34 @@
 //! One function for each command, from the rows before it to the rows after.
 
 mod append;
+mod arrays;
 mod bin;
+mod chart;
 mod convert;
 mod dedup;
+mod describe;
 mod extract;
 mod fields;
+mod fillnull;
 mod filter;
+mod flatten;
+mod foreach;
 mod graph;
 mod grok;
 mod join;
 mod lookup;
+mod makeresults;
 mod patterns;
+mod pivot;
+mod replace;
+mod running;
 mod show;
 mod sort;
 mod sql;
 mod stats;
+mod timewrap;
+mod totals;
+mod trendline;
 
 use leeway_syntax::ast::{Command, CommandKind as Kind, Dataset, Query, Search};
 use leeway_syntax::{Diagnostic, Result};
@@ -52,7 +65,10 @@ impl Analyzer<'_> {
             Kind::GraphLookup(graph) => self.open_graph_lookup(graph, command.span),
             Kind::ShowWarnings => Ok(self.show_warnings(command.span)),
             Kind::ShowDrift(_) => Ok(self.show_drift(command.span)),
-            _ => Err(Diagnostic::unsupported(command.span, "this command is not supported")),
+            Kind::ShowDatasources => Ok(self.show_datasources(command.span)),
+            Kind::Describe(patterns) => self.describe(patterns, command.span),
+            Kind::MakeResults(make) => self.make_results(make, command.span),
+            _ => Err(Diagnostic::invalid(command.span, "expected a source")),
         }
     }
 
@@ -89,6 +105,9 @@ impl Analyzer<'_> {
                 Ok(())
             }
             Kind::Dedup(dedup) => self.dedup(rows, dedup),
+            Kind::Foreach(foreach) => self.foreach(rows, foreach, command.span),
+            Kind::FillNull(fill) => self.fill_null(rows, fill),
+            Kind::Replace(replace) => self.replace(rows, replace),
 
             Kind::Parse(parse) => self.parse(rows, parse),
             Kind::Rex(rex) => self.rex(rows, rex),
@@ -98,8 +117,23 @@ impl Analyzer<'_> {
             Kind::Convert(convert) => self.convert(rows, convert),
             Kind::Bin(bin) => self.bin(rows, bin),
 
+            Kind::Expand(expand) => self.expand(rows, expand),
+            Kind::MvExpand(expand) => self.mv_expand(rows, expand),
+            Kind::Flatten(flatten) => self.flatten(rows, flatten),
+            Kind::MvCombine(combine) => self.mv_combine(rows, &combine.field),
+            Kind::NoMv(field) => self.no_mv(rows, field),
+
             Kind::Stats(stats) => self.stats(rows, stats),
             Kind::Top(top) => self.top(rows, top),
+            Kind::EventStats(stats) => self.event_stats(rows, stats),
+            Kind::StreamStats(stream) => self.stream_stats(rows, stream),
+            Kind::Trendline(trendline) => self.trendline(rows, trendline),
+            Kind::Chart(chart) => self.chart(rows, chart),
+            Kind::Timechart(chart) => self.timechart(rows, chart),
+            Kind::Timewrap(wrap) => self.timewrap(rows, wrap, command.span),
+            Kind::AddTotals(totals) => self.add_totals(rows, totals, command.span),
+            Kind::Transpose(transpose) => self.transpose(rows, transpose, command.span),
+            Kind::XySeries(series) => self.xy_series(rows, series, command.span),
 
             Kind::Sql(sql) => self.sql(rows, sql, command.span),
             Kind::Lookup(lookup) => self.lookup(rows, lookup),
@@ -109,7 +143,14 @@ impl Analyzer<'_> {
             Kind::AppendCol(append) => self.append_col(rows, append),
             Kind::Union(union) => self.union_command(Some(rows.clone()), union, command.span).map(|all| *rows = all),
             Kind::GraphLookup(graph) => self.graph_lookup(rows, graph, command.span),
-            _ => Err(Diagnostic::unsupported(command.span, "this command is not supported")),
+
+            Kind::Search(_)
+            | Kind::Describe(_)
+            | Kind::ShowDatasources
+            | Kind::ShowDrift(_)
+            | Kind::ShowWarnings
+            | Kind::MakeResults(_)
+            | Kind::Multisearch(_) => Err(Diagnostic::invalid(command.span, "this command can only open a query")),
         }
     }
 }

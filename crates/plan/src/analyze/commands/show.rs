@@ -3,6 +3,7 @@
 use leeway_syntax::{Name, Span};
 use leeway_values::Type;
 
+use super::describe::CATALOG;
 use crate::analyze::{Analyzer, Pipeline};
 use crate::ir::{Expr, ExprKind};
 
@@ -37,6 +38,11 @@ impl Analyzer<'_> {
             cells.map(|(value, (_, ty))| Expr::new(ExprKind::Literal(value.clone()), ty.clone())).collect()
         });
         Some(self.values(table.columns, rows, name.span))
+    }
+
+    pub(super) fn show_datasources(&mut self, span: Span) -> Pipeline {
+        let header = [("DATASOURCE_NAME", Type::String), ("CONNECTOR_TYPE", Type::String)];
+        self.values(&header, [vec![Expr::string(CATALOG), Expr::string("FILES")]], span)
     }
 
     pub(super) fn show_drift(&mut self, span: Span) -> Pipeline {

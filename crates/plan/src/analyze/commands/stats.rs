@@ -1,7 +1,7 @@
 //! `stats`, `top` and `rare`.
 
 use itertools::Itertools;
-use leeway_syntax::ast::{ExprKind as Ast, GroupKey, SpanLength, Stats, Top};
+use leeway_syntax::ast::{Aggregate, ExprKind as Ast, GroupKey, SpanLength, Stats, Top};
 use leeway_syntax::{Diagnostic, Name, Result};
 
 use crate::analyze::aggregate::Measure;
@@ -18,9 +18,7 @@ impl Analyzer<'_> {
         let measures = self.measures(rows, &stats.aggregates.iter().map(|aggregate| &aggregate.call).collect_vec())?;
         let (keys, results) = self.group(rows, &keys, measures)?;
 
-        let aggregates = stats.aggregates.iter().map(|aggregate| (&aggregate.alias, &aggregate.text));
-        let names = aggregates.chain(by.iter().map(|key| (&key.alias, &key.text)));
-        let names = names.map(|(alias, text)| alias.as_ref().map_or(text, |alias| &alias.text));
+        let names = stats.aggregates.iter().map(Aggregate::name).chain(by.iter().map(|key| key.name()));
         let fields = names.zip(results.into_iter().chain(keys)).map(|(name, operand)| Field::new(name, operand));
         rows.scope = Scope::closed(fields.collect());
         Ok(())

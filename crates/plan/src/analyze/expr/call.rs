@@ -115,7 +115,7 @@ impl Analyzer<'_> {
     }
 
     /// Every reading of the clock in one query gives the moment that it started.
-    fn clock(&self, name: &str, operands: &[Operand], span: Span) -> Option<Operand> {
+    pub(in crate::analyze) fn clock(&self, name: &str, operands: &[Operand], span: Span) -> Option<Operand> {
         let digits = match (name, operands) {
             (_, []) => 0,
             ("sysdate", [digits]) => digits.value.as_literal()?.as_integer().filter(|it| (0..=6).contains(it))?,

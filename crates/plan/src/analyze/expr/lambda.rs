@@ -6,7 +6,7 @@ use leeway_values::{Kinds, Type};
 
 use crate::analyze::cast::common_type;
 use crate::analyze::{Analyzer, Operand, Pipeline};
-use crate::ir::{Column, Expr, ExprKind};
+use crate::ir::{Column, Expr};
 
 impl Analyzer<'_> {
     pub(super) fn lambda_function(
@@ -65,11 +65,11 @@ impl Analyzer<'_> {
             _ => Type::Boolean,
         };
         let parameters = [element, index].into_iter().take(names.len()).collect();
-        Ok(array.derive(Expr::call(function, vec![elements, lambda(parameters, body)], ty)))
+        Ok(array.derive(Expr::call(function, vec![elements, body.lambda(parameters)], ty)))
     }
 
     /// `names` are those of the total so far and of the element.
-    pub(in crate::analyze) fn reduce(
+    fn reduce(
         &mut self,
         rows: &mut Pipeline,
         array: &Operand,
@@ -91,7 +91,7 @@ impl Analyzer<'_> {
             (next, total) = step(self, &ty)?;
         }
         let args =
-            vec![self.array(array)?, self.cast(initial, &ty)?, lambda(vec![total, element], self.cast(&next, &ty)?)];
+            vec![self.array(array)?, self.cast(initial, &ty)?, self.cast(&next, &ty)?.lambda(vec![total, element])];
         Ok(array.derive(Expr::call("reduce", args, ty)))
     }
 
@@ -112,11 +112,6 @@ impl Analyzer<'_> {
 
 fn element_of(array: &Operand, element: &Column) -> Operand {
     Operand { kinds: array.kinds.without(Kinds::ARRAY), ..array.derive(Expr::from(element)) }
-}
-
-fn lambda(parameters: Vec<Column>, body: Expr) -> Expr {
-    let ty = body.ty.clone();
-    Expr::new(ExprKind::Lambda { parameters, body: Box::new(body) }, ty)
 }
 
 fn parts(lambda: &ast::Expr, arity: std::ops::RangeInclusive<usize>) -> Result<(&[Name], &ast::Expr)> {
