@@ -78,7 +78,7 @@ impl Chunk {
 
     /// Its file's path below `--data`.
     pub fn file(&self) -> &str {
-        self.origin.input.file.name.trim_start_matches('/')
+        &self.origin.input.file.name
     }
 
     /// Such as `logs/a.ndjson:12` or `logs/a.parquet row 12`. `row` counts from 0 in the chunk.

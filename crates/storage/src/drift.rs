@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use arrow::array::AsArray;
 use futures::{StreamExt, TryStreamExt, stream};
 use hashbrown::HashMap;
-use jiter::JsonValue;
 use leeway_values::Demand;
 
+use crate::json::Node;
 use crate::{Chunk, Form, Index, Result, Store};
 
 /// One JSON type of one field.
@@ -53,7 +53,7 @@ fn count(chunk: &Chunk) -> Result<Counts> {
     let (mut counts, mut path) = (Counts::new(), String::new());
     for sources in chunk.read_uncached(&[(String::new(), Form::Source)], None)?.columns {
         let texts = sources.as_string_view_opt().into_iter().flatten().flatten();
-        for document in texts.filter_map(|text| JsonValue::parse(text.as_bytes(), false).ok()) {
+        for document in texts.filter_map(|text| Node::parse(text).ok()) {
             count_members(&document, &mut path, &mut counts);
         }
     }
@@ -61,35 +61,30 @@ fn count(chunk: &Chunk) -> Result<Counts> {
 }
 
 /// `path` is empty or ends with a dot. The members of objects in arrays count too, as a query reaches them.
-fn count_members(value: &JsonValue, path: &mut String, counts: &mut Counts) {
-    match value {
-        JsonValue::Array(elements) => elements.iter().for_each(|element| count_members(element, path, counts)),
-        JsonValue::Object(members) => {
-            let parent = path.len();
-            for (key, member) in members.iter() {
-                path.push_str(key);
-                let (types, ty) = (counts.entry_ref(path.as_str()).or_default(), type_of(member));
-                match types.iter_mut().find(|(seen, _)| *seen == ty) {
-                    Some((_, count)) => *count += 1,
-                    None => types.push((ty, 1)),
-                }
-                path.push('.');
-                count_members(member, path, counts);
-                path.truncate(parent);
-            }
+fn count_members(value: &Node, path: &mut String, counts: &mut Counts) {
+    value.elements().iter().for_each(|element| count_members(element, path, counts));
+    let parent = path.len();
+    for (key, member) in value.members() {
+        path.push_str(key);
+        let (types, ty) = (counts.entry_ref(path.as_str()).or_default(), type_of(member.text()));
+        match types.iter_mut().find(|(seen, _)| *seen == ty) {
+            Some((_, count)) => *count += 1,
+            None => types.push((ty, 1)),
         }
-        _ => {}
+        path.push('.');
+        count_members(member, path, counts);
+        path.truncate(parent);
     }
 }
 
-fn type_of(value: &JsonValue) -> &'static str {
-    match value {
-        JsonValue::Null => "null",
-        JsonValue::Bool(_) => "boolean",
-        JsonValue::Int(_) => "integer",
-        JsonValue::Float(_) => "float",
-        JsonValue::Str(_) => "string",
-        JsonValue::Array(_) => "array",
-        JsonValue::Object(_) => "object",
+fn type_of(json: &str) -> &'static str {
+    match json.as_bytes() {
+        [b'n', ..] => "null",
+        [b't' | b'f', ..] => "boolean",
+        [b'"', ..] => "string",
+        [b'[', ..] => "array",
+        [b'{', ..] => "object",
+        _ if json.contains(['.', 'e', 'E']) => "float",
+        _ => "integer",
     }
 }

@@ -40,7 +40,7 @@ impl Blob {
         let access = match root {
             Root::Stream(copy) => Access::Local(copy.clone()),
             Root::Folder(folder) if folder.remote => {
-                let location = folder.location(&file.name)?;
+                let location = if file.is_root { folder.prefix.clone() } else { folder.location(&file.name)? };
                 Access::Remote { objects: folder.objects.clone(), location, head: OnceLock::new() }
             }
             Root::Folder(folder) => {

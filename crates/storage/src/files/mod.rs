@@ -26,6 +26,8 @@ const STREAM_NAME: &str = "stdin";
 pub struct File {
     /// Its path below the root.
     pub name: String,
+    /// The root is this one object.
+    is_root: bool,
     pub size: u64,
     /// Microseconds since the Unix epoch.
     modified: i64,
@@ -71,7 +73,13 @@ impl Root {
         let environment = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .filter(|(name, _)| ["AWS_", "GOOGLE_", "AZURE_"].iter().any(|cloud| name.starts_with(cloud)));
-        let (objects, prefix) = object_store::parse_url_opts(url, environment.chain(settings.iter().cloned()))?;
+        let mut settings: Vec<_> = environment.chain(settings.iter().cloned()).collect();
+        // Whoever writes an `http://` endpoint means it.
+        if settings.iter().any(|(name, value)| name.to_lowercase().contains("endpoint") && value.starts_with("http://"))
+        {
+            settings.insert(0, ("allow_http".to_owned(), "true".to_owned()));
+        }
+        let (objects, prefix) = object_store::parse_url_opts(url, settings)?;
         Ok(Root::Folder(Folder { objects: objects.into(), prefix, only: None, remote: true }))
     }
 
@@ -103,7 +111,7 @@ impl Root {
             Root::Folder(folder) => folder.entries().await.map_err(|error| Error::io("the list of indices", error)),
             Root::Stream(copy) => {
                 let size = copy.metadata().map_err(|error| Error::io(STREAM_NAME, error))?.len();
-                let file = File { name: STREAM_NAME.to_owned(), size, modified: 0, tag: None };
+                let file = File { name: STREAM_NAME.to_owned(), is_root: true, size, modified: 0, tag: None };
                 Ok(Entries { folders: Vec::new(), files: vec![file] })
             }
         }
@@ -144,19 +152,17 @@ impl Folder {
 
     fn file(&self, object: ObjectMeta) -> File {
         let location = object.location.as_ref();
-        // A URL that names one object is both the prefix and the file, and `location` finds it again by this name.
+        // A URL that names one object is both the prefix and the file.
         let name = match location.strip_prefix(self.prefix.as_ref()) {
-            Some("") => format!("/{}", object.location.filename().unwrap_or_default()),
+            Some("") => object.location.filename().unwrap_or_default().to_owned(),
             below => below.unwrap_or(location).trim_start_matches('/').to_owned(),
         };
-        File { name, size: object.size, modified: object.last_modified.timestamp_micros(), tag: object.e_tag }
+        let is_root = object.location == self.prefix;
+        File { name, is_root, size: object.size, modified: object.last_modified.timestamp_micros(), tag: object.e_tag }
     }
 
     /// Refuses `..`, so that no name leads outside the folder.
     pub fn location(&self, name: &str) -> Result<Path> {
-        if name.starts_with('/') {
-            return Ok(self.prefix.clone());
-        }
         Path::parse(format!("{}/{name}", self.prefix)).map_err(|error| Error::io(name, error))
     }
 }

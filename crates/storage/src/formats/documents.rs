@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::lines;
 use super::records::Writer;
 
+const UNCLOSED: &str = "the document is not closed";
+
 /// What holds the documents at some point in the text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Frame {
@@ -47,8 +49,7 @@ pub fn are_in(text: &[u8], documents: usize) -> bool {
 /// Where the last whole document ends, and the frame there.
 pub fn last_boundary(text: &[u8], frame: Frame) -> (usize, Frame) {
     let mut scanner = Scanner { text, at: 0, frame, ended: false };
-    scanner.by_ref().for_each(drop);
-    (scanner.at, scanner.frame)
+    std::iter::from_fn(|| Some((scanner.next()?.range.end, scanner.frame))).last().unwrap_or((0, frame))
 }
 
 /// Returns the number of lines in the text. `last` says that the file ends with it.
@@ -138,7 +139,7 @@ impl Iterator for Scanner<'_> {
 
 impl Scanner<'_> {
     fn advance(&mut self, found: Option<(usize, Option<&'static str>)>) -> Option<Item> {
-        let cut_short = (self.text.len() - self.at, Some("the file ends before the document does"));
+        let cut_short = (self.text.len() - self.at, Some(UNCLOSED));
         let (length, fault) = found.or(self.ended.then_some(cut_short))?;
         self.at += length;
         Some(Item { range: self.at - length..self.at, fault })
@@ -165,7 +166,7 @@ fn value(text: &[u8], mut depth: usize) -> Option<(usize, Option<&'static str>)>
             },
             // One unfinished document must not swallow all that follow.
             b'{' if !matches!(previous, b'[' | b',' | b':') && text[at - 1] == b'\n' => {
-                return Some((at, Some("the next document starts before this one ends")));
+                return Some((at, Some(UNCLOSED)));
             }
             b'{' | b'[' => depth += 1,
             b'}' | b']' => depth -= 1,

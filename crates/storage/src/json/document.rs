@@ -100,7 +100,15 @@ impl<'a> Node<'a> {
         }
     }
 
-    fn members(&self) -> impl Iterator<Item = (&str, &Node<'a>)> {
+    pub fn text(&self) -> &str {
+        self.text
+    }
+
+    pub fn elements(&self) -> &[Node<'a>] {
+        &self.elements
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = (&str, &Node<'a>)> {
         self.members.iter().flat_map(|members| members.iter()).map(|(key, node)| (&**key, node))
     }
 

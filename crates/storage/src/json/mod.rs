@@ -24,6 +24,7 @@ use indexmap::IndexMap;
 use leeway_values::Profile;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::document::Node;
 pub use self::reader::Reader;
 use crate::{Column, Form};
 

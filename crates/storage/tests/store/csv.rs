@@ -1,0 +1,64 @@
+use leeway_values::Type;
+
+use crate::*;
+
+#[tokio::test]
+async fn dialects_give_the_clean_files_documents() {
+    let expected = [r#"{"host":"a b","ms":1.5,"ok":true}"#, r#"{"host":"é","ms":20,"ok":null}"#];
+    let clean = "host,ms,ok\na b,1.5,true\né,20,\n";
+    for (name, bytes, lines) in [
+        ("a.csv", clean.into(), [2, 3]),
+        ("a.csv.gz", gzip(clean.as_bytes()), [2, 3]),
+        ("a.csv", utf16(&clean.replace(',', "\t")), [2, 3]),
+        ("a.tsv", clean.replace(',', "\t").into(), [2, 3]),
+        ("a.csv", format!("\u{feff}{}", clean.replace('\n', "\r\n")).into(), [2, 3]),
+        ("a.csv", "host;ms;ok\na b;1,5;TRUE\né;20;-".into(), [2, 3]),
+        ("a.csv", "sep=;\nhost;ms;ok\na b;1,5;True\né;20;\n".into(), [3, 4]),
+        ("a.csv", "Latency report\n\nhost,ms,ok\n,,\na b,1.5,true\n\né,20,\n,,\n".into(), [5, 7]),
+        ("a.csv", "Report,,\nhost,ms,ok\na b,1.5,true\né,20,\n".into(), [3, 4]),
+        ("a.csv", "Latency, March\nhost,ms,ok\na b,1.5,true\né,20,\n".into(), [3, 4]),
+        ("a.csv", "\"host\",\"ms\",\"ok\"\n\"a b\",\"1.5\",\"true\"\n\"é\",\"20\",\"\"\n".into(), [2, 3]),
+        ("a.csv", "host, ms, ok\na b, 1.5, true\né, 20, \n".into(), [2, 3]),
+        ("a.csv", "host,ms,ok,\na b,1.5,true,\nhost,ms,ok,\né,20,,\n".into(), [2, 4]),
+    ] {
+        let expected = [0, 1].map(|row| format!("{} {}", lines[row], expected[row]));
+        assert_eq!(documents(name, &bytes).await, expected, "{}", String::from_utf8_lossy(&bytes));
+    }
+}
+
+#[tokio::test]
+async fn quotes_hold_delimiters_and_newlines() {
+    let found = documents("a.csv", b"m,n\n\"a,\"\"b\"\"\nc\",1\n5\" disk,2\nx,3\n").await;
+    assert_eq!(found, [r#"2 {"m":"a,\"b\"\nc","n":1}"#, r#"4 {"m":"5\" disk","n":2}"#, r#"5 {"m":"x","n":3}"#]);
+    assert_eq!(documents("a.tsv", b"m\tn\n\"GET\" 200\t1\n").await, [r#"2 {"m":"\"GET\" 200","n":1}"#]);
+}
+
+#[tokio::test]
+async fn no_column_is_lost() {
+    assert_eq!(documents("a.csv", b",a,a\nx,y,z\n").await, [r#"2 {"column_1":"x","a":"y","a_3":"z"}"#]);
+    assert_eq!(documents("a.csv", b"m\nup\nx; y\ndown\n").await[1], r#"3 {"m":"x; y"}"#);
+}
+
+#[tokio::test]
+async fn a_column_is_typed_by_all_its_cells() {
+    let text = format!("zip,n,late\n{}00501,2.5,7\n", "12345,1,-\n".repeat(200));
+    let data = Data::with(&[("a.csv", text.as_bytes())], Options { chunk_bytes: 500, ..Options::default() });
+    let survey = data.survey(&demand(&["zip", "n", "late"]), false).await.unwrap();
+    let types: Vec<_> = survey.indices[0].schema.profiles.values().map(|p| p.values.scalar_type()).collect();
+    assert_eq!(types, [Type::String, Type::Double, Type::BigInt]);
+    let first = chunks(survey)[0].read(&[("zip".to_owned(), Form::Native)], None).await.unwrap();
+    assert_eq!(first.columns[0].as_string_view().value(0), "12345");
+}
+
+#[tokio::test]
+async fn faults_are_named() {
+    for (text, cause) in [
+        (&b"a,b\n1,2\n1,2,3\n4,5\n"[..], "a.csv:3 is not a record (it has 3 cells, and the header has 2)"),
+        (b"a,b\n1,2\n3,\"x\n4,5\n", "a.csv:3 is not a record (a quote is never closed)"),
+        (b"a,b\n1,caf\xe9\n", "a.csv:2 is not a record (it is not UTF-8"),
+        (b"web,1\ndb,2\n", "no header"),
+    ] {
+        let message = refusal("a.csv", text).await;
+        assert!(message.contains(cause), "{message}");
+    }
+}
