@@ -130,8 +130,10 @@ impl Iterator for Scanner<'_> {
                     (self.at, self.frame) = (self.at + length, Frame::Envelope);
                 }
                 (_, b'{' | b'[' | b'"') => return self.advance(value(rest, 0)),
-                (Frame::Top, _) => return self.advance(memchr(b'\n', rest).map(|length| (length, None))),
-                _ => return self.advance(memchr3(b'\n', b',', b']', rest).map(|length| (length, None))),
+                (frame, _) => {
+                    let end = if frame == Frame::Top { memchr(b'\n', rest) } else { memchr3(b'\n', b',', b']', rest) };
+                    return self.advance(end.or(self.ended.then_some(rest.len())).map(|length| (length, None)));
+                }
             }
         }
     }
