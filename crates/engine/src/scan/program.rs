@@ -195,28 +195,38 @@ impl Builder<'_> {
             Read::Source => (String::new(), Form::Source),
         };
         let stored = Stored { paths: vec![Some(path); indices].into(), form, ranked: false };
-        Ok(self.push(Source::Stored(stored), None, false))
+        let value = self.stored(stored, None);
+        self.typed(value, &column.ty)
     }
 
     fn value(&mut self, paths: Arc<[Option<String>]>, ty: &Type) -> Result<usize> {
         // The values are known to fit, so their width needs no check.
         let wide = if ty.is_whole() { &Type::BigInt } else { ty };
-        let value = Box::new(self.raw(paths.clone(), wide, &CastRule::Keep));
-        let slot =
-            self.compute(&Expr::new(ExprKind::Cast { value, rule: CastRule::Keep, blame: None }, wide.clone()), wide)?;
+        let value = self.raw(paths.clone(), wide, &CastRule::Keep);
+        let slot = self.typed(value, wide)?;
         if *ty == Type::Any {
             self.untyped.insert(slot, paths);
         }
         Ok(slot)
     }
 
-    /// A made-up column for what storage hands over, in the cheapest form that a cast to `needed` can take.
+    fn typed(&mut self, stored: Expr, ty: &Type) -> Result<usize> {
+        let cast = ExprKind::Cast { value: Box::new(stored), rule: CastRule::Keep, blame: None };
+        self.compute(&Expr::new(cast, ty.clone()), ty)
+    }
+
+    /// The values at a path, in the cheapest form that a cast to `needed` can take.
     fn raw(&mut self, paths: Arc<[Option<String>]>, needed: &Type, rule: &CastRule) -> Expr {
         let form = if needs_text(needed, rule) { Form::Verbatim } else { Form::Native };
         let stored = Stored { paths, form, ranked: *needed == Type::Rank };
+        self.stored(stored.clone(), Some(Arc::new(Measure::Stored(stored))))
+    }
+
+    /// A made-up column for what storage hands over. Only a cast can read it, since its type varies by chunk.
+    fn stored(&mut self, stored: Stored, measure: Option<Arc<Measure>>) -> Expr {
         let slot = match self.stored.get(&stored) {
             Some(slot) => *slot,
-            None => self.push(Source::Stored(stored.clone()), Some(Arc::new(Measure::Stored(stored.clone()))), false),
+            None => self.push(Source::Stored(stored.clone()), measure, false),
         };
         self.stored.insert(stored, slot);
         let column = Column { id: u32::MAX - slot as u32, ty: Type::Any };
