@@ -49,7 +49,8 @@ struct Scratch {
     found: Vec<bool>,
     /// For each term, the positions of the words that it matches.
     positions: Vec<Vec<i64>>,
-    taken: Vec<i64>,
+    /// For each word, the start of the last phrase that used it.
+    taken: Vec<Option<i64>>,
 }
 
 impl Search {
@@ -131,12 +132,13 @@ impl Search {
             position += VALUE_GAP;
         }
         // Each term must have a word of its own, at most `slop` past where a phrase from `start` would put it.
-        let mut starts = (0..).zip(&*positions).flat_map(|(index, found)| found.iter().map(move |at| at - index));
-        starts.any(|start| {
-            taken.clear();
+        taken.clear();
+        taken.resize(position as usize, None);
+        (1 - positions.len() as i64..position).any(|start| {
             (start..).zip(&*positions).all(|(place, found)| {
-                let free = found[found.partition_point(|at| *at < place)..].iter().find(|at| !taken.contains(at));
-                free.filter(|at| **at - place <= slop).inspect(|at| taken.push(**at)).is_some()
+                let mut near =
+                    found[found.partition_point(|at| *at < place)..].iter().take_while(|at| **at - place <= slop);
+                near.any(|at| taken[*at as usize].replace(start) != Some(start))
             })
         })
     }

@@ -117,7 +117,7 @@ impl Analyzer<'_> {
         bins: Option<usize>,
     ) -> Result<Expr> {
         let least = least.map(|length| self.time_length(length)).transpose()?;
-        let least = least.map_or(0, |unit| unit.bucket(0).map_or(i64::MAX, |it| it.end.saturating_sub(it.start)));
+        let least = least.and_then(|unit| unit.add(1, 0)).unwrap_or(0);
         let (time, [earliest, latest]) = self.with_extremes(rows, self.cast(input, &Type::Timestamp)?);
         let bins = Expr::integer(bins.unwrap_or(TIME_BINS) as i64);
         Ok(Expr::call("bin_time", vec![time, bins, Expr::integer(least), earliest, latest], Type::Timestamp))
@@ -126,7 +126,8 @@ impl Analyzer<'_> {
     pub(super) fn time_length(&self, length: &SpanLength) -> Result<Unit> {
         let count = self.literal(&length.width, length.span)?.value.as_literal().and_then(Value::as_integer);
         let unit = length.unit.zip(count).and_then(|(unit, count)| Unit::parse(unit.name())?.times(count));
-        unit.ok_or_else(|| Diagnostic::invalid(length.span, "a span of time is a whole number and a unit, as in 5m"))
+        let message = "a span of time is a whole number and a unit, as in 5m, of at most 8,000 years";
+        unit.filter(|unit| unit.add(1, 0).is_some()).ok_or_else(|| Diagnostic::invalid(length.span, message))
     }
 
     /// The value as a column, with its least and greatest over all rows.

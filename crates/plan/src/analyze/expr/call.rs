@@ -187,9 +187,7 @@ fn cost(operand: &Operand, parameter: Parameter) -> Option<usize> {
 }
 
 fn spelled_time(text: &[u8]) -> Option<Type> {
-    (time::parse_date_time(text).map(|_| Type::Timestamp))
-        .or_else(|| time::parse_date(text).map(|_| Type::Date))
-        .or_else(|| time::parse_time(text).map(|_| Type::Time))
+    time::parse_timestamp(text).map(|_| Type::Timestamp).or_else(|| time::parse_time(text).map(|_| Type::Time))
 }
 
 fn needed_type(parameter: Parameter) -> Type {
@@ -215,6 +213,7 @@ fn unknown_function(name: &str, span: Span) -> Diagnostic {
         return Diagnostic::invalid(span, format!("`{name}` is an aggregate, so it belongs in `stats` or the like"));
     }
     let known = functions::all().flat_map(|function| function.names).copied();
+    let known = known.chain(ast::SINGLE_FIELD_SEARCHES).chain(ast::MULTI_FIELD_SEARCHES);
     Diagnostic::invalid(span, format!("unknown function `{name}`")).suggest(name, known)
 }
 

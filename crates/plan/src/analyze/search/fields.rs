@@ -8,7 +8,7 @@ use leeway_values::number::Number;
 use leeway_values::pattern::Pattern;
 use leeway_values::text::{Need, Term, TextQuery};
 use leeway_values::time::{self, MICROS_PER_DAY, MICROS_PER_MINUTE, MICROS_PER_SECOND};
-use leeway_values::{Type, Value};
+use leeway_values::{TimeFormat, Type, Value};
 
 use super::options::folded;
 use super::query::{Test, Wanted, Words, characters, is_wildcard, unescape};
@@ -16,7 +16,9 @@ use super::terms::no_time;
 use super::{KERNEL, Searcher};
 use crate::analyze::Operand;
 use crate::analyze::expr::decimal;
-use crate::ir::{Comparison, Expr};
+use crate::ir::{CastRule, Comparison, Expr, ExprKind};
+
+const MAX_WORDS: usize = 1_024;
 
 /// What a text means to a typed field.
 enum Meaning {
@@ -63,7 +65,7 @@ impl Searcher<'_, '_> {
         let mut limits = Vec::new();
         for (end, is_low) in ends.into_iter().zip([true, false]) {
             let (Bound::Included(text) | Bound::Excluded(text)) = end else { continue };
-            let Some(meaning) = self.meaning(text, ty, named)? else { return Ok(None) };
+            let Some(meaning) = self.meaning(field, text, ty, named)? else { return Ok(None) };
             limits.push(match (meaning, is_low, matches!(end, Bound::Included(_))) {
                 (Meaning::Value(_), false, _) if single => continue,
                 (Meaning::Value(value), true, _) if single => (Equal, value),
@@ -90,12 +92,12 @@ impl Searcher<'_, '_> {
         }
     }
 
-    fn meaning(&self, text: &str, ty: &Type, named: bool) -> Result<Option<Meaning>> {
+    fn meaning(&self, field: &Operand, text: &str, ty: &Type, named: bool) -> Result<Option<Meaning>> {
         let must_fit = named && !self.options.lenient;
         let value = |value| Some(Meaning::Value(Operand::new(Expr::literal(value), self.span).into()));
         let as_written = |fits: bool| value(Value::String(text.to_owned())).filter(|_| fits || must_fit);
         Ok(match ty {
-            Type::Date | Type::Timestamp => match self.times(text, named) {
+            Type::Date | Type::Timestamp => match self.times(field, text, named) {
                 None if must_fit => return Err(no_time(text, self.span)),
                 times => times.map(Meaning::Times),
             },
@@ -112,7 +114,11 @@ impl Searcher<'_, '_> {
     }
 
     /// Among all fields, only what is plainly a time is sought in times: not `404`, nor `now`.
-    fn times(&self, text: &str, named: bool) -> Option<Range<i64>> {
+    fn times(&self, field: &Operand, text: &str, named: bool) -> Option<Range<i64>> {
+        let format = own_format(&field.value).filter(|_| named);
+        if let Some(time) = format.and_then(|format| format.read(text.as_bytes())) {
+            return Some(time..time + 1);
+        }
         let Some(written) = time::parse_timestamp(text.as_bytes()) else {
             return time::relative(text, self.analyzer.context.now).filter(|_| named).map(|time| time..time + 1);
         };
@@ -146,6 +152,12 @@ impl Searcher<'_, '_> {
             }
             Test::Exists => return Ok(Some(field.presence().is_not_null())),
         };
+        if terms.len() > MAX_WORDS {
+            return Err(Diagnostic::invalid(
+                self.span,
+                format!("a text to search for may have at most {MAX_WORDS} words"),
+            ));
+        }
         if terms.is_empty() {
             return Ok(self.options.empty_matches.then(|| Expr::boolean(true)));
         }
@@ -185,6 +197,16 @@ fn spelled_type(test: &Test) -> Option<Type> {
     (number.map(|_| Type::Double))
         .or_else(|| time::parse_timestamp(text.as_bytes()).map(|_| Type::Timestamp))
         .or_else(|| is_network(text).then_some(Type::Ip))
+}
+
+/// The format in which a mapping has a field's times written, unless that is ISO's.
+fn own_format(value: &Expr) -> Option<TimeFormat> {
+    match &value.kind {
+        ExprKind::Cast { rule: CastRule::Format(format), .. } => {
+            TimeFormat::parse(format).ok().filter(|format| !format.reads_iso())
+        }
+        _ => value.children().into_iter().find_map(own_format),
+    }
 }
 
 fn is_network(text: &str) -> bool {
