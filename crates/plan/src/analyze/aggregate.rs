@@ -294,7 +294,7 @@ fn is_repeated(operand: &Operand) -> bool {
     operand.stored.as_ref().is_some_and(|stored| stored.repeated)
 }
 
-fn average_time(operand: &Operand) -> Measure {
+pub fn average_time(operand: &Operand) -> Measure {
     let (ty, span) = (operand.ty().clone(), operand.span);
     let micros = operand.value.clone().micros();
     let finish = Box::new(move |mean| Operand::new(Expr::call("micros_to_time", vec![mean], ty.clone()), span));

@@ -5,7 +5,7 @@ use leeway_syntax::{Diagnostic, Name, Result};
 use leeway_values::{Type, Value};
 
 use super::timewrap::upper_bound;
-use crate::analyze::aggregate::Measure;
+use crate::analyze::aggregate::{Measure, average_time};
 use crate::analyze::cast::key;
 use crate::analyze::scope::{Field, Scope};
 use crate::analyze::{Analyzer, Operand, Pipeline};
@@ -92,7 +92,8 @@ impl Analyzer<'_> {
         let (mut keys, mut results) = self.group(rows, &keys, measures)?;
         if let ([point, name], [result], 1..) = (&keys[..], &results[..], series.limit) {
             let label = self.series_label(rows, name, result, series);
-            (keys, results) = self.group(rows, &[point.clone(), label], vec![self.merged(&function, result)?])?;
+            (keys, results) =
+                self.group(rows, &[point.clone(), label], vec![self.merged(&function, result, series)?])?;
         }
         if let Some(seconds) = rate {
             let length = axes.first().and_then(|axis| axis.span.as_ref()).filter(|length| length.unit.is_some());
@@ -136,15 +137,19 @@ impl Analyzer<'_> {
     }
 
     /// One result from those of the series that share a label. As in OpenSearch, most are added up.
-    fn merged(&self, function: &str, result: &Operand) -> Result<Measure> {
-        let (ordered, number) = (!result.may_hold_arrays() && !result.ty().is_nested(), result.ty().is_number());
+    fn merged(&self, function: &str, result: &Operand, series: &Series) -> Result<Measure> {
+        let ordered = !result.may_hold_arrays() && !result.ty().is_nested();
         match function {
             "min" | "earliest" if ordered => self.extreme(AggregateFunction::Min, result),
             "max" | "latest" if ordered => self.extreme(AggregateFunction::Max, result),
-            "avg" if number => {
-                Ok(Measure::new(AggregateFunction::Average, result.value.clone(), Type::Double, result.span))
-            }
-            _ if number => self.sum(result),
+            "avg" if result.ty().is_temporal() => Ok(average_time(result)),
+            "avg" => Ok(Measure::new(AggregateFunction::Average, result.value.clone(), Type::Double, result.span)),
+            _ if result.ty().is_number() => self.sum(result),
+            "list" | "values" | "take" if series.use_other => Err(Diagnostic::invalid(
+                result.span,
+                format!("the arrays of `{function}` cannot be merged into one series"),
+            )
+            .with_help("keep every series with limit=0, or drop the rest with useother=false")),
             _ => Ok(Measure::first(result, vec![SortKey::new(result.value.clone().text(), false)])),
         }
     }
