@@ -1,0 +1,6 @@
+//! The IR for other engines: Substrait in both directions, and Spark SQL. It executes nothing, and knows nothing of
+//! DataFusion or I/O.
+
+mod prune;
+
+pub use prune::pruned;
