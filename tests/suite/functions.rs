@@ -25,9 +25,10 @@ A pattern may have 65,536 bytes, a computed text 256 MiB, and JSON 200 levels. `
 #[test]
 fn every_example_gives_its_value() {
     let mut lab = Lab::default();
+    lab.folder().write("one.ndjson", b"{}\n");
     let faults = functions::all().filter_map(|function| {
         let (expression, expected) = function.example;
-        let outcome = lab.run(Way::Plain, &[format!("makeresults | eval value = {expression} | fields value")]);
+        let outcome = lab.run(Way::Plain, &[format!("source=one | eval value = {expression} | fields value")]);
         let agrees = outcome.as_ref().is_ok_and(|answer| answer.table.text() == expected);
         (!agrees).then(|| format!("{expression} should be {expected}, but gave\n{}", shown(&outcome)))
     });

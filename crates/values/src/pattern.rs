@@ -74,9 +74,9 @@ impl Pattern {
         matches!(self.engine, Engine::Linear(..))
     }
 
-    /// Whether some text can make a search [`TooCostly`].
-    pub fn may_give_up(&self) -> bool {
-        !self.is_linear() || self.for_final_break.is_some()
+    /// Whether some text can make a search [`TooCostly`]. It compiles nothing.
+    pub fn may_give_up(java: &str) -> bool {
+        translate(java, Dialect::Linear).is_ok_and(|pattern| pattern.backtracks || pattern.has_dollar)
     }
 
     #[inline]

@@ -67,7 +67,7 @@ pub const FUNCTIONS: &[Function] = &[
         names: &["mvmap"],
         signatures: &[],
         summary: "An expression's value for each element. In it, the array's field stands for the element.",
-        example: ("mvmap(array(1, 2), 0)", "[0, 0]"),
+        example: ("transform(array(array(1, 2)), ms -> mvmap(ms, ms * 10))", "[[10, 20]]"),
     },
     Function {
         names: &["exists"],

@@ -66,7 +66,8 @@ impl Analyzer<'_> {
         let (signature, parameters) = choose(function, operands).ok_or_else(|| mismatch(function, operands, span))?;
 
         let taking = |wanted| operands.iter().zip(&parameters).filter(move |(_, parameter)| **parameter == wanted);
-        let whole = taking(Parameter::Number).all(|(operand, _)| operand.is_whole());
+        let whole =
+            taking(Parameter::Number).all(|(operand, _)| operand.is_whole() && operand.literal_text().is_none());
         let (same, _) = self.unify(&taking(Parameter::Same).map(|(operand, _)| operand.clone()).collect::<Vec<_>>())?;
         let mut same = same.into_iter();
         let args = operands.iter().zip(&parameters).map(|(operand, parameter)| match parameter {
@@ -134,8 +135,7 @@ impl Analyzer<'_> {
 }
 
 fn may_give_up(pattern: &Expr) -> bool {
-    let compiled = pattern.as_literal().and_then(Value::as_str).and_then(|text| Pattern::new(text).ok());
-    compiled.is_none_or(|pattern| pattern.may_give_up())
+    pattern.as_literal().and_then(Value::as_str).is_none_or(Pattern::may_give_up)
 }
 
 /// Marks the second operand of an interval, which no string that a user wrote has.
