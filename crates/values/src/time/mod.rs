@@ -50,10 +50,11 @@ pub fn parse_time(text: &[u8]) -> Option<i64> {
 /// An epoch number whose size decides its unit: seconds, milliseconds, microseconds or nanoseconds.
 #[inline]
 pub fn from_epoch(number: Number) -> Option<i64> {
-    let nanos_per_unit = match number.nearest_double().abs() {
-        ..1e11 => 1_000_000_000,
-        ..1e14 => 1_000_000,
-        ..1e17 => 1_000,
+    let size = number.to_integer().map_or_else(|| number.nearest_double().abs() as u64, i64::unsigned_abs);
+    let nanos_per_unit = match size {
+        ..100_000_000_000 => 1_000_000_000,
+        ..100_000_000_000_000 => 1_000_000,
+        ..100_000_000_000_000_000 => 1_000,
         _ => 1,
     };
     from_epoch_in(number, nanos_per_unit)
