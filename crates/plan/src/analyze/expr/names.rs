@@ -26,14 +26,25 @@ impl Analyzer<'_> {
     fn try_resolve(&mut self, rows: &Pipeline, name: &Name) -> Option<Operand> {
         let local =
             |name: &str| self.locals.iter().rev().find(|(local, _)| local == name).map(|(_, local)| local.clone());
-        let field =
-            || [&rows.scope].into_iter().chain(self.outer.iter().rev()).find_map(|scope| scope.find(&name.text));
+        // A subsearch's own field comes before the outer row's, even if it has lost its mapping.
+        let outer = if self.can_load(&rows.scope, &name.text) { &[][..] } else { &self.outer };
+        let field = || [&rows.scope].into_iter().chain(outer.iter().rev()).find_map(|scope| scope.find(&name.text));
         if let Some(operand) = find_by_path(&name.text, local).or_else(field) {
             operand.notices.iter().for_each(|notice| self.warn(notice));
             return Some(Operand { span: name.span, ..operand });
         }
         // Null stands in for the rest of this pass, which finds the other unmapped names.
         self.add_at_source(&rows.scope, &name.text).then(|| Operand::new(Expr::null(Type::Null), name.span))
+    }
+
+    /// Whether the documents of a source hold this name, and it may yet be loaded from them.
+    fn can_load(&self, scope: &Scope, name: &str) -> bool {
+        let mut open = scope.sources.iter().filter(|open| open.default);
+        self.context.settings.unmapped_fields() == UnmappedFields::Load
+            && open.any(|open| {
+                !self.added.contains(&(open.source, name.to_owned()))
+                    && self.context.sources[open.source].iter().any(|index| index.profiles.contains_key(name))
+            })
     }
 
     /// Whether the next pass will have the name in a source that this one did not.
