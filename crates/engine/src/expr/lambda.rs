@@ -8,7 +8,7 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int64Array, ListArray, RecordBatch, UInt32Array};
 use arrow::buffer::{BooleanBuffer, OffsetBuffer};
 use arrow::compute::{concat, filter, take};
-use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
+use arrow::datatypes::{DataType, Field, Schema};
 use datafusion::common::{Result, internal_datafusion_err, internal_err};
 use datafusion::logical_expr::ColumnarValue;
 use datafusion::physical_expr::PhysicalExpr;
@@ -17,10 +17,12 @@ use leeway_functions::arrow_type;
 use leeway_plan::ir::{Expr, ExprKind};
 use leeway_values::Type;
 
-use super::{Compiler, Layout, Physical, batch, evaluate};
+use super::{Compiler, Layout, Physical, apply, evaluate};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Function {
+    /// As `or` does, it gives null where it cannot tell, and also for an empty array.
+    AnyElement,
     Exists,
     Forall,
     Filter,
@@ -33,10 +35,8 @@ struct HigherOrder {
     function: Function,
     /// The array, the initial value of a `reduce`, and then the outer columns that the body reads.
     inputs: Vec<Physical>,
-    /// Alone in a list, since it reads other columns than the inputs do.
+    /// Reads the lambda's parameters, and then those outer columns. Alone in a list, since it is no input.
     body: [Physical; 1],
-    /// The lambda's parameters, and then those outer columns.
-    body_schema: SchemaRef,
     parameters: usize,
     returns: DataType,
 }
@@ -46,6 +46,7 @@ pub fn compile(compiler: Compiler, name: &str, args: &[Expr], returns: &Type) ->
         return internal_err!("{name} takes its lambda last");
     };
     let (function, gives) = match (name, initial, &parameters[..]) {
+        ("any_element", [], [_]) => (Function::AnyElement, &Type::Boolean),
         ("exists", [], [_] | [_, _]) => (Function::Exists, &Type::Boolean),
         ("forall", [], [_] | [_, _]) => (Function::Forall, &Type::Boolean),
         ("filter", [], [_] | [_, _]) => (Function::Filter, &Type::Boolean),
@@ -66,7 +67,6 @@ pub fn compile(compiler: Compiler, name: &str, args: &[Expr], returns: &Type) ->
         function,
         inputs,
         body: [Compiler { layout: &layout, ..compiler }.compile_as(body, gives)?],
-        body_schema: layout.schema().clone(),
         parameters: parameters.len(),
         returns: arrow_type(returns),
     }))
@@ -77,7 +77,7 @@ impl HigherOrder {
         for column in captured {
             columns.push(take(column, owners, None)?);
         }
-        evaluate(&self.body[0], &batch(self.body_schema.clone(), columns, owners.len())?)
+        apply(&self.body[0], columns, owners.len())
     }
 
     fn each_element(&self, lists: &ListArray, captured: &[ArrayRef]) -> Result<ArrayRef> {
@@ -109,6 +109,13 @@ impl HigherOrder {
         let passed = |row: usize| (offsets[row]..offsets[row + 1]).filter(|at| holds.value(*at as usize)).count();
         if self.function == Function::Filter {
             return list(OffsetBuffer::from_lengths((0..lists.len()).map(passed)), filter(&elements, tests)?);
+        }
+        if self.function == Function::AnyElement {
+            let known = |row: usize| (offsets[row]..offsets[row + 1]).all(|at| tests.is_valid(at as usize));
+            let any = BooleanBuffer::collect_bool(lists.len(), |row| passed(row) > 0);
+            let valid =
+                BooleanBuffer::collect_bool(lists.len(), |row| any.value(row) || !spans[row].is_empty() && known(row));
+            return Ok(Arc::new(BooleanArray::new(any, Some(valid.into()))));
         }
         let least = |row: usize| if self.function == Function::Exists { 1 } else { spans[row].len() };
         Ok(Arc::new(BooleanArray::new(

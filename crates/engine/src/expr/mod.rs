@@ -10,7 +10,7 @@ mod layout;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
-use arrow::datatypes::{Schema, SchemaRef};
+use arrow::datatypes::{Field, Schema, SchemaRef};
 use datafusion::common::{Result, ScalarValue, internal_err};
 use datafusion::logical_expr::Operator;
 use datafusion::physical_expr::PhysicalExpr;
@@ -136,6 +136,12 @@ pub fn evaluate(expr: &Physical, batch: &RecordBatch) -> Result<ArrayRef> {
 /// A batch that knows its length even with no columns.
 pub fn batch(schema: SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
     Ok(RecordBatch::try_new_with_options(schema, columns, &RecordBatchOptions::new().with_row_count(Some(rows)))?)
+}
+
+/// Evaluates over arrays of whatever types they have, since a stored array's type differs from chunk to chunk.
+pub fn apply(expr: &Physical, columns: Vec<ArrayRef>, rows: usize) -> Result<ArrayRef> {
+    let fields = columns.iter().map(|array| Field::new("", array.data_type().clone(), true)).collect_vec();
+    evaluate(expr, &batch(Arc::new(Schema::new(fields)), columns, rows)?)
 }
 
 pub fn one_row() -> Result<RecordBatch> {

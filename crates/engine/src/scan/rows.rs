@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int64Array, NullArray, RecordBatch, UInt32Array};
 use arrow::buffer::{BooleanBuffer, ScalarBuffer};
 use arrow::compute::{FilterBuilder, FilterPredicate};
-use arrow::datatypes::{Field, Schema, UInt32Type};
+use arrow::datatypes::UInt32Type;
 use datafusion::common::{Result, ScalarValue, internal_datafusion_err};
 use itertools::Itertools;
 use leeway_storage::Form;
@@ -17,7 +17,7 @@ use super::program::{Coding, Dynamic, Slot, Source};
 use super::prune::Outcomes;
 use crate::Error;
 use crate::dynamic::Constraint;
-use crate::expr::{Physical, batch, evaluate};
+use crate::expr::{apply, batch};
 use crate::ledger::TRIAL_ROW;
 use crate::sources::Part;
 
@@ -314,12 +314,6 @@ impl Rows {
         let Some(positions) = &mut self.positions else { return Ok(None) };
         Ok(Some(positions.catch_up(&mut self.masks)?.as_primitive::<UInt32Type>().values().clone()))
     }
-}
-
-fn apply(value: &Physical, inputs: Vec<ArrayRef>, rows: usize) -> Result<ArrayRef> {
-    // A stored array's type differs from chunk to chunk.
-    let fields = inputs.iter().map(|array| Field::new("", array.data_type().clone(), true)).collect_vec();
-    evaluate(value, &batch(Arc::new(Schema::new(fields)), inputs, rows)?)
 }
 
 impl Narrowing {

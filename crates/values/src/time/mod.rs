@@ -53,8 +53,8 @@ pub fn from_epoch(number: Number) -> Option<i64> {
     let size = number.to_integer().map_or_else(|| number.nearest_double().abs() as u64, i64::unsigned_abs);
     let nanos_per_unit = match size {
         ..100_000_000_000 => 1_000_000_000,
-        ..100_000_000_000_000 => 1_000_000,
-        ..100_000_000_000_000_000 => 1_000,
+        100_000_000_000..100_000_000_000_000 => 1_000_000,
+        100_000_000_000_000..100_000_000_000_000_000 => 1_000,
         _ => 1,
     };
     from_epoch_in(number, nanos_per_unit)

@@ -82,7 +82,7 @@ impl Analyzer<'_> {
         let element = self.column(ty.clone());
         let body = Box::new(test(self, Expr::from(&element))?);
         let lambda = Expr::new(ExprKind::Lambda { parameters: vec![element], body }, Type::Boolean);
-        Ok(Expr::call("exists", vec![elements, lambda], Type::Boolean))
+        Ok(Expr::call("any_element", vec![elements, lambda], Type::Boolean))
     }
 }
 
