@@ -87,7 +87,7 @@ fn syntax(ending: Option<Ending>, text: &[u8], whole: bool) -> Result<Syntax, St
     }
     let lines =
         if whole { text } else { &text[..memchr::memrchr2(b'\n', b'\r', text).map_or(text.len(), |at| at + 1)] };
-    Ok(match ending {
+    let syntax = match ending {
         _ if text.trim_ascii().is_empty() && whole => Syntax::Ndjson,
         Some(Ending::Parquet) => return Err("it is not Parquet".to_owned()),
         Some(Ending::Csv) => Syntax::Csv(Dialect::sniff(lines, b',')?),
@@ -100,7 +100,11 @@ fn syntax(ending: Option<Ending>, text: &[u8], whole: bool) -> Result<Syntax, St
         _ if is_ndjson(lines) => Syntax::Ndjson,
         Some(Ending::Log) => Syntax::Text,
         Some(Ending::Txt) | None => Dialect::evident(lines).map_or(Syntax::Text, Syntax::Csv),
-    })
+    };
+    if syntax == Syntax::Text && !text.contains(&b'\n') && text.trim_ascii().contains(&b'\r') {
+        return Err("its lines end with a carriage return alone; end them with a line feed".to_owned());
+    }
+    Ok(syntax)
 }
 
 /// Whether the first line is an object, or most are.

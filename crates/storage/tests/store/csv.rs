@@ -15,6 +15,9 @@ async fn dialects_give_the_clean_files_documents() {
         ("a.csv", "host;ms;ok\na b;1,5;TRUE\né;20;-".into(), [2, 3]),
         ("a.csv", "sep=;\nhost;ms;ok\na b;1,5;True\né;20;\n".into(), [3, 4]),
         ("a.csv", "Latency report\n\nhost,ms,ok\n,,\na b,1.5,true\n\né,20,\n,,\n".into(), [5, 7]),
+        ("a.tsv", "host\tms\tok\na b\t1,5\ttrue\né\t20\t\n".into(), [2, 3]),
+        ("a.csv", "Report\nhost,ms,ok\na b,1.5,true\né,20,\n".into(), [3, 4]),
+        ("a.csv", ",Values,\nhost,ms,ok\na b,1.5,true\né,20,\n".into(), [3, 4]),
         ("a.csv", "Report,,\nhost,ms,ok\na b,1.5,true\né,20,\n".into(), [3, 4]),
         ("a.csv", "Latency, March\nhost,ms,ok\na b,1.5,true\né,20,\n".into(), [3, 4]),
         ("a.csv", "\"host\",\"ms\",\"ok\"\n\"a b\",\"1.5\",\"true\"\n\"é\",\"20\",\"\"\n".into(), [2, 3]),
@@ -37,6 +40,20 @@ async fn quotes_hold_delimiters_and_newlines() {
 async fn no_column_is_lost() {
     assert_eq!(documents("a.csv", b",a,a\nx,y,z\n").await, [r#"2 {"column_1":"x","a":"y","a_3":"z"}"#]);
     assert_eq!(documents("a.csv", b"m\nup\nx; y\ndown\n").await[1], r#"3 {"m":"x; y"}"#);
+    assert_eq!(documents("a.csv", b"m\na|b\nc|d\n").await, [r#"2 {"m":"a|b"}"#, r#"3 {"m":"c|d"}"#]);
+}
+
+#[tokio::test]
+async fn a_comma_is_decimal_only_where_that_is_sure() {
+    for (text, first) in [
+        ("k;n\na;1,234\n", "1.234"),
+        ("k\tn\na\t1,234\nb\t0,125\n", "1.234"),
+        ("k\tn\na\t1,234\nb\t7\n", "\"1,234\""),
+        ("k;n\na;1,5\nb;2.5\n", "\"1,5\""),
+        ("k,n\na,\"1,5\"\n", "\"1,5\""),
+    ] {
+        assert_eq!(documents("a.csv", text.as_bytes()).await[0], format!("2 {{\"k\":\"a\",\"n\":{first}}}"));
+    }
 }
 
 #[tokio::test]

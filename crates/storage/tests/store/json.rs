@@ -92,6 +92,7 @@ async fn files_that_cannot_be_read_say_why() {
         ("a.json.gz", &cut[..cut.len() / 2], "cut or damaged"),
         ("a.xlsx", b"PK\x03\x04...", "spreadsheet"),
         ("a.log", &utf16("{}")[2..], "UTF-16"),
+        ("a.log", b"up\rdown\r", "carriage return"),
         ("a.parquet", b"PAR1 no footer yet", "footer"),
     ] {
         assert!(refusal(name, bytes).await.contains(cause), "{name}");

@@ -13,9 +13,11 @@ impl Cells {
     const WHOLE: Cells = Cells(1 << 2);
     const DECIMAL_POINT: Cells = Cells(1 << 3);
     const DECIMAL_COMMA: Cells = Cells(1 << 4);
+    /// Such as `1,234`, which is a fraction only if other cells show that commas are decimal.
+    const UNSURE_COMMA: Cells = Cells(1 << 5);
     pub(super) const TEXT: Cells = Cells(u8::MAX);
 
-    pub(super) fn of(cell: &[u8], decimal_commas: bool) -> Cells {
+    pub(super) fn of(cell: &[u8], delimiter: u8) -> Cells {
         let cell = cell.trim_ascii();
         match cell {
             [] => Cells::EMPTY,
@@ -23,10 +25,16 @@ impl Cells {
             [b'-' | b'0'..=b'9', ..] => match Number::spelled(cell) {
                 Some(Number::Fraction(_)) if cell.contains(&b'.') => Cells::DECIMAL_POINT,
                 Some(_) => Cells::WHOLE,
-                None if decimal_commas && Number::spelled(&pointed(cell).collect::<Vec<_>>()).is_some() => {
-                    Cells::DECIMAL_COMMA
+                None if delimiter == b',' || Number::spelled(&pointed(cell).collect::<Vec<_>>()).is_none() => {
+                    Cells::TEXT
                 }
-                None => Cells::TEXT,
+                // Semicolons are what those who write decimal commas use.
+                None => match cell.strip_prefix(b"-").unwrap_or(cell) {
+                    [b'1'..=b'9', more @ .., b',', _, _, _] if more.len() < 3 && delimiter != b';' => {
+                        Cells::UNSURE_COMMA
+                    }
+                    _ => Cells::DECIMAL_COMMA,
+                },
             },
             _ if cell.eq_ignore_ascii_case(b"true") || cell.eq_ignore_ascii_case(b"false") => Cells::BOOLEAN,
             _ => Cells::TEXT,
@@ -44,6 +52,7 @@ impl Cells {
     pub(super) fn are_text(self) -> bool {
         self == Cells::DASH
             || self.has(Cells::BOOLEAN) && self.have_numbers()
+            || self.has(Cells::UNSURE_COMMA) && !self.has(Cells::DECIMAL_COMMA)
             || self.has(Cells::DECIMAL_POINT) && self.has(Cells::DECIMAL_COMMA)
     }
 
@@ -61,7 +70,7 @@ impl Cells {
         match self {
             Cells::EMPTY | Cells::DASH => out.extend(b"null"),
             Cells::BOOLEAN => out.extend(cell.iter().map(u8::to_ascii_lowercase)),
-            Cells::DECIMAL_COMMA => out.extend(pointed(cell)),
+            Cells::DECIMAL_COMMA | Cells::UNSURE_COMMA => out.extend(pointed(cell)),
             _ => out.extend(cell),
         }
     }

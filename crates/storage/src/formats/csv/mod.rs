@@ -118,7 +118,7 @@ impl Dialect {
     fn write_row(&self, row: &ByteRecord, keys: &[Option<String>], seen: &mut [Cells], out: &mut Vec<u8>) {
         out.push(b'{');
         for (((cell, column), key), seen) in row.iter().zip(&self.columns).zip(keys).zip(seen) {
-            let sort = if *seen == Cells::TEXT { Cells::TEXT } else { Cells::of(cell, self.delimiter == b';') };
+            let sort = if *seen == Cells::TEXT { Cells::TEXT } else { Cells::of(cell, self.delimiter) };
             *seen = seen.with(sort);
             let Some(key) = key else { continue };
             out.extend(key.as_bytes());

@@ -68,8 +68,11 @@ impl Table {
         });
         let (width, regular_rows) = widths.into_iter().max_by_key(|(_, rows)| *rows).unwrap_or_default();
         let mut table = Table { dialect, rows, width, regular_rows };
-        // Delimiters inside the cells of a single column divide only some of its rows.
-        if regular_rows * 2 < table.rows.len() && table.header().is_none_or(|header| header > 0) {
+        // Delimiters inside the cells of a single column divide only some rows, or leave its name looking like a title.
+        let is_irregular = regular_rows * 2 < table.rows.len() && table.header() != Some(0);
+        let opens_with_a_name = table.rows.first().is_some_and(|(row, _)| row.len() == 1 && !row[0].contains(&b' '))
+            && lines::each(text).nth(1).is_some_and(|line| !line.is_empty());
+        if is_irregular || opens_with_a_name && !table.is_surely_header(1) {
             (table.width, table.regular_rows) = (1, 0);
         }
         table
@@ -88,15 +91,24 @@ impl Table {
         };
         let titles = if self.width > 1 { self.rows.iter().take_while(|row| is_title(row)).count() } else { 0 };
         let header = if titles == self.rows.len() { 0 } else { titles };
-        // A narrow row is a title too, if what follows it is a header above numbers.
-        let full = self.rows.iter().position(|(row, _)| row.len() >= self.width).unwrap_or(0);
-        let labels = |at: usize| self.rows[at].0.iter().all(|cell| Cells::of(cell, true) == Cells::TEXT);
-        let header =
-            if full > header && labels(full) && self.cells_below(full).any(Cells::are_numbers) { full } else { header };
+        // A narrow or sparse row is a title too, if a sure header follows.
+        let is_sparse = |row: &ByteRecord| row.iter().filter(|cell| cell.is_empty()).count() * 2 >= row.len();
+        let full = self.rows.iter().position(|(row, _)| row.len() >= self.width && !is_sparse(row));
+        let header = full.filter(|&full| full > header && self.is_surely_header(full)).unwrap_or(header);
         let is_value = |(cell, below): (&[u8], Cells)| {
-            parse_timestamp(cell).is_some() || below.are_numbers() && Cells::of(cell, true).are_numbers()
+            parse_timestamp(cell).is_some() || below.are_numbers() && self.sort_of(cell).are_numbers()
         };
         (!self.rows.get(header)?.0.iter().zip(self.cells_below(header)).any(is_value)).then_some(header)
+    }
+
+    /// Whether a row is all labels, above some column of numbers.
+    fn is_surely_header(&self, at: usize) -> bool {
+        self.rows.get(at).is_some_and(|(row, _)| row.iter().all(|cell| self.sort_of(cell) == Cells::TEXT))
+            && self.cells_below(at).any(Cells::are_numbers)
+    }
+
+    fn sort_of(&self, cell: &[u8]) -> Cells {
+        Cells::of(cell, self.dialect.delimiter)
     }
 
     /// What the cells of each column are, below a header.
@@ -104,7 +116,7 @@ impl Table {
         let width = self.rows.get(header).map_or(0, |(row, _)| row.len());
         (0..width).map(move |column| {
             let cells = self.rows.iter().skip(header + 1).filter_map(|(row, _)| row.get(column));
-            cells.map(|cell| Cells::of(cell, self.dialect.delimiter == b';')).fold(Cells::default(), Cells::with)
+            cells.map(|cell| self.sort_of(cell)).fold(Cells::default(), Cells::with)
         })
     }
 
