@@ -1,5 +1,6 @@
 //! Between arrays and rows: `expand`, `mvexpand`, `mvcombine` and `nomv`.
 
+use itertools::Itertools;
 use leeway_syntax::ast::{Expand, MvExpand};
 use leeway_syntax::{Diagnostic, Name, Result};
 use leeway_values::{Kinds, Type};
@@ -48,7 +49,8 @@ impl Analyzer<'_> {
         let (target, span) = (target.into_shown(), name.span);
         let place = self.row_number(rows, Vec::new());
         let order = vec![SortKey::new(place.clone(), false)];
-        let mut fields: Vec<_> = rows.scope.listed().cloned().collect();
+        // `top x by x` gives two fields one name, of which only the first can be named.
+        let mut fields: Vec<_> = rows.scope.listed().unique_by(|field| &field.name).cloned().collect();
         let others = fields.iter_mut().filter(|field| field.name != name.text).map(|field| &mut field.operand);
         let mut others: Vec<_> = others.collect();
 
