@@ -1,6 +1,7 @@
 //! The one binary. It reads its arguments and hands them to a library; it has no logic of its own.
 
 mod engine;
+mod ingest;
 mod query;
 mod serve;
 
@@ -26,6 +27,8 @@ enum Command {
     Query(query::Query),
     /// Show each type that each field has had
     Drift(query::Drift),
+    /// Copy files into an index of Parquet segments, which is faster to query
+    Ingest(ingest::Ingest),
     /// Serve the data by Arrow Flight SQL
     Serve(serve::Serve),
     /// Read a password and print its hash, for the server's configuration
@@ -51,6 +54,7 @@ fn run(command: Command, runtime: &Runtime) -> Result {
     match command {
         Command::Query(query) => query.run(runtime),
         Command::Drift(drift) => drift.run(runtime),
+        Command::Ingest(ingest) => ingest.run(runtime),
         Command::Serve(serve) => serve.run(runtime),
         Command::HashPassword => {
             Ok(writeln!(io::stdout(), "{}", leeway_flight::hash_password(&leeway_terminal::read_password()?)?)?)

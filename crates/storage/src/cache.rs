@@ -11,6 +11,7 @@ use quick_cache::{DefaultHashBuilder, OptionsBuilder, Weighter};
 
 use crate::files::{File, Replay};
 use crate::formats::{Extent, Input, Stamp, parquet::Footer};
+use crate::ingest::manifest::Manifest;
 use crate::survey::Known;
 use crate::{Form, to_dictionary};
 
@@ -24,6 +25,7 @@ pub struct Caches {
     pub known: Weighed<Arc<File>, Arc<Known>>,
     pub footers: Weighed<Arc<File>, Arc<Footer>>,
     pub mappings: Cache<Arc<File>, Arc<Mapping>>,
+    pub manifests: Cache<Arc<File>, Arc<Manifest>>,
     pub replays: Cache<Stamp, Arc<Replay>>,
     /// Held while a file is surveyed, so that a second query waits for the first one's findings.
     pub turns: Cache<Arc<File>, Arc<tokio::sync::Mutex<()>>>,
@@ -40,6 +42,7 @@ impl Caches {
             known: weighed(facts_bytes),
             footers: weighed(facts_bytes),
             mappings: Cache::new(1024),
+            manifests: Cache::new(256),
             replays: Cache::new(32),
             turns: Cache::new(1024),
         }

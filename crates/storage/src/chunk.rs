@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::catalog::Partition;
 use crate::files::Blob;
 use crate::formats::{Extent, Input, strings};
+use crate::ingest::segment::SourceName;
 use crate::survey::{Known, Part};
 use crate::{Bounds, Error, Form, Index, Result, Store};
 
@@ -81,8 +82,21 @@ impl Chunk {
         &self.origin.input.file.name
     }
 
+    /// The file that a row was written in, which for an ingested row is not the chunk's.
+    pub fn source_file(&self, row: usize) -> &str {
+        self.ingested_from(row).map_or(self.file(), |(source, _)| &source.file)
+    }
+
+    /// That file, if it is the same for all rows.
+    pub fn sole_source_file(&self) -> Option<&str> {
+        self.part.places.ingested.as_ref().is_none_or(|origins| origins.has_one_file()).then(|| self.source_file(0))
+    }
+
     /// Such as `logs/a.ndjson:12` or `logs/a.parquet row 12`. `row` counts from 0 in the chunk.
     pub fn place(&self, row: usize) -> String {
+        if let Some((source, line)) = self.ingested_from(row) {
+            return source.place(line);
+        }
         self.origin.input.place(self.part.first_line + u64::from(self.part.places.file_line(row as u32)))
     }
 
@@ -135,6 +149,10 @@ impl Chunk {
         let Origin { index, input, partition, .. } = self.origin.as_ref();
         let (index, input, partition) = (index.clone(), input.clone(), partition.clone());
         ChunkDescriptor { index, input, partition, part: self.part.clone() }
+    }
+
+    fn ingested_from(&self, row: usize) -> Option<(&SourceName, u64)> {
+        self.part.places.ingested.as_ref()?.get(row as u32)
     }
 
     fn cached(&self, path: &str, form: Form) -> Option<ArrayRef> {

@@ -10,6 +10,10 @@ pub enum Error {
     NoIndex { name: String, known: Vec<String> },
     #[error("{file} is not a valid mapping: {reason}")]
     BadMapping { file: String, reason: String },
+    #[error("{file} is not a manifest that can be read: {reason}")]
+    BadManifest { file: String, reason: String },
+    #[error("cannot ingest into {index}: {reason}")]
+    Ingest { index: String, reason: String },
     #[error("{place} is not a record ({reason}): {text}. {CARRY_ON} such lines")]
     BadRecord { place: String, reason: String, text: String },
     #[error("{file} cannot be read: {reason}. {CARRY_ON} such files")]

@@ -49,6 +49,15 @@ impl Store {
             chunk_bytes: options.chunk_bytes.clamp(1, 1 << 30),
         })
     }
+
+    /// The same, but a local folder is made if it is not there.
+    pub fn create(data: &str, options: Options) -> Result<Store> {
+        if data != "-" && !data.contains("://") && !std::path::Path::new(data).exists() {
+            std::fs::create_dir_all(data)
+                .map_err(|error| Error::Open { data: data.to_owned(), reason: error.to_string() })?;
+        }
+        Store::open(data, options)
+    }
 }
 
 impl fmt::Debug for Store {
@@ -64,6 +73,7 @@ fn _futures_are_send(store: Store, chunk: crate::Chunk) {
         let indices = store.resolve(&["*".to_owned()]).await?;
         store.survey(&indices, &Default::default(), true).await?;
         store.drift(&indices).await?;
+        store.ingest(&Default::default(), |_| ()).await?;
         chunk.source(None).await
     });
 }

@@ -34,6 +34,15 @@ impl Workers {
         file: &str,
         job: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        self.start(file, job).await
+    }
+
+    /// The same, but the job is queued at once.
+    pub fn start<T: Send + 'static>(
+        &self,
+        file: &str,
+        job: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> impl Future<Output = Result<T>> {
         let (sender, receiver) = oneshot::channel();
         // Outside a runtime, `object_store` opens a local file on the calling thread.
         let runtime = self.remote.then(Handle::current);
@@ -46,6 +55,6 @@ impl Workers {
                 sender.send(result).ok();
             }
         });
-        receiver.await.unwrap_or_else(|_| Err(Error::bad_file(file, "its decoder failed")))
+        async move { receiver.await.unwrap_or_else(|_| Err(Error::bad_file(file, "its decoder failed"))) }
     }
 }

@@ -53,7 +53,7 @@ impl Measure {
                 Some(Range { ends: Some((first.into(), last.into())), has_nulls: false })
             }
             Measure::Index => text(part.chunk.index()),
-            Measure::File => text(part.chunk.file()),
+            Measure::File => text(part.chunk.sole_source_file()?),
             Measure::Constant(value) => Some(Range::only(value.clone())),
             Measure::Cast(value, cast) => {
                 let Range { ends, has_nulls } = value.range(part)?;

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int64Array, NullArray, RecordBatch, UInt32Array};
+use arrow::array::{
+    Array, ArrayRef, AsArray, BooleanArray, Int64Array, NullArray, RecordBatch, StringViewArray, UInt32Array,
+};
 use arrow::buffer::{BooleanBuffer, ScalarBuffer};
 use arrow::compute::{FilterBuilder, FilterPredicate};
 use arrow::datatypes::UInt32Type;
@@ -263,7 +265,15 @@ impl Rows {
         match source {
             Source::Stored(_) => Ok(Arc::new(NullArray::new(self.count))),
             Source::Index => repeat(self.part.chunk.index()),
-            Source::File => repeat(self.part.chunk.file()),
+            Source::File => match self.part.chunk.sole_source_file() {
+                Some(file) => repeat(file),
+                None => {
+                    let positions = self.positions()?;
+                    let row = |at: usize| positions.as_ref().map_or(at, |positions| positions[at] as usize);
+                    let files = (0..self.count).map(|at| self.part.chunk.source_file(row(at)));
+                    Ok(Arc::new(StringViewArray::from_iter_values(files)))
+                }
+            },
             Source::Row => {
                 let first = self.part.first_row_id();
                 Ok(Arc::new(match self.positions()? {

@@ -15,9 +15,10 @@ pub use self::mapping::parse_mapping;
 pub use self::partition::Partition;
 use crate::files::{Blob, File, is_hidden};
 use crate::formats::Name;
+use crate::ingest::manifest::Snapshot;
 use crate::{Error, Result, Store};
 
-const MAPPING_FILE: &str = "_mapping.json";
+pub const MAPPING_FILE: &str = "_mapping.json";
 const MAX_MAPPING_BYTES: u64 = 64 << 20;
 
 /// An index and its files, as they were when listed.
@@ -68,16 +69,24 @@ impl Store {
     }
 
     async fn index(&self, name: String, members: Members) -> Result<Index> {
-        let (mut files, mut mapping) = (members.files, Arc::default());
-        let inside = if members.folder { self.root.files_in(&name).await? } else { Vec::new() };
-        for file in inside {
+        let (mut files, mut mapping) = (members.files, None);
+        let inside = if members.folder { self.snapshot(&name).await? } else { Snapshot::default() };
+        for file in inside.files {
             match file.name.split_once('/') {
-                Some((_, MAPPING_FILE)) => mapping = self.mapping(Arc::new(file)).await?,
+                Some((_, MAPPING_FILE)) => mapping = Some(self.mapping(Arc::new(file)).await?),
                 Some((_, below)) if !is_hidden(below) => files.push(file),
                 _ => {}
             }
         }
+        let mapping = match (mapping, &inside.manifest.mapping) {
+            (None, Some(json)) => {
+                let invalid = |reason| Error::BadMapping { file: inside.manifest_name, reason };
+                Arc::new(parse_mapping(json.get().as_bytes()).map_err(invalid)?)
+            }
+            (mapping, _) => mapping.unwrap_or_default(),
+        };
         files.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        files.splice(..0, inside.segments);
         let partitions = Partition::of_each(&files);
         Ok(Index { name: name.into(), mapping, files: files.into_iter().map(Arc::new).zip(partitions).collect() })
     }

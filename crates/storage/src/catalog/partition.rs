@@ -10,7 +10,7 @@ use leeway_values::{Kinds, Profile, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::files::File;
-use crate::formats::strings;
+use crate::formats::{lines, strings};
 use crate::{Bounds, Form};
 
 const NULL_FOLDER: &str = "__HIVE_DEFAULT_PARTITION__";
@@ -76,17 +76,33 @@ impl Partition {
     /// The documents with the folders' fields as their last members.
     pub fn add_to(&self, documents: ArrayRef) -> ArrayRef {
         let Some(texts) = documents.as_string_view_opt().filter(|_| !self.0.is_empty()) else { return documents };
+        let members = self.members();
+        let extended = texts.iter().map(|text| String::from_utf8(extend(text?.as_bytes(), &members)?).ok());
+        Arc::new(extended.collect::<StringViewArray>())
+    }
+
+    /// The same for lines of NDJSON, or `None` if there is nothing to add. A bad line stays bad.
+    pub fn add_to_lines(&self, ndjson: &[u8]) -> Option<Vec<u8>> {
+        let (members, mut extended) = (Some(self.members()).filter(|members| !members.is_empty())?, Vec::new());
+        for line in lines::each(ndjson) {
+            extended.extend_from_slice(extend(line, &members).as_deref().unwrap_or(line));
+            extended.push(b'\n');
+        }
+        Some(extended)
+    }
+
+    fn members(&self) -> String {
         let member = |(key, value): &(String, Value)| {
             let json = value.as_integer().map_or_else(|| value.as_str().into(), serde_json::Value::from);
             format!("{}:{json}", serde_json::Value::from(key.as_str()))
         };
-        let members = self.0.iter().map(member).collect::<Vec<_>>().join(",");
-        let extended = texts.iter().map(|text| {
-            let open = text?.trim_end().strip_suffix('}')?.trim_end();
-            Some(format!("{open}{}{members}}}", if open.ends_with('{') { "" } else { "," }))
-        });
-        Arc::new(extended.collect::<StringViewArray>())
+        self.0.iter().map(member).collect::<Vec<_>>().join(",")
     }
+}
+
+fn extend(document: &[u8], members: &str) -> Option<Vec<u8>> {
+    let open = document.trim_ascii_end().strip_suffix(b"}")?.trim_ascii_end();
+    Some([open, if open.ends_with(b"{") { b"" } else { b"," }, members.as_bytes(), b"}"].concat())
 }
 
 fn pairs(path: &str) -> impl Iterator<Item = (String, String)> {

@@ -39,7 +39,7 @@ impl Blob {
     pub fn open(root: &Root, file: &Arc<File>) -> Result<Arc<Blob>> {
         let access = match root {
             Root::Stream(copy) => Access::Local(copy.clone()),
-            Root::Folder(folder) if folder.remote => {
+            Root::Folder(folder) if folder.local.is_none() => {
                 let location = if file.is_root { folder.prefix.clone() } else { folder.location(&file.name)? };
                 Access::Remote { objects: folder.objects.clone(), location, head: OnceLock::new() }
             }

@@ -4,6 +4,7 @@ mod blob;
 mod decode;
 mod replay;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::{fs, io};
 
@@ -27,11 +28,22 @@ pub struct File {
     /// Its path below the root.
     pub name: String,
     /// The root is this one object.
-    is_root: bool,
+    pub is_root: bool,
     pub size: u64,
     /// Microseconds since the Unix epoch.
     modified: i64,
     tag: Option<String>,
+}
+
+impl File {
+    /// Differs whenever the file may.
+    pub fn version(&self) -> String {
+        format!("{}-{}-{}", self.size, self.modified, self.tag.as_deref().unwrap_or_default())
+    }
+
+    pub fn modified_seconds(&self) -> i64 {
+        self.modified / 1_000_000
+    }
 }
 
 /// What `--data` names.
@@ -45,8 +57,9 @@ pub struct Folder {
     pub objects: Arc<dyn ObjectStore>,
     pub prefix: Path,
     /// The one file in it that is data.
-    only: Option<String>,
-    remote: bool,
+    pub only: Option<String>,
+    /// Its absolute path, unless it is in an object store.
+    pub local: Option<PathBuf>,
 }
 
 /// What is directly in the root.
@@ -80,7 +93,7 @@ impl Root {
             settings.insert(0, ("allow_http".to_owned(), "true".to_owned()));
         }
         let (objects, prefix) = object_store::parse_url_opts(url, settings)?;
-        Ok(Root::Folder(Folder { objects: objects.into(), prefix, only: None, remote: true }))
+        Ok(Root::Folder(Folder { objects: objects.into(), prefix, only: None, local: None }))
     }
 
     fn local(path: &std::path::Path) -> io::Result<Root> {
@@ -92,8 +105,9 @@ impl Root {
             }
             _ => return Root::stream(fs::File::open(path)?),
         };
-        let objects = Arc::new(LocalFileSystem::new_with_prefix(folder)?);
-        Ok(Root::Folder(Folder { objects, prefix: Path::default(), only, remote: false }))
+        let folder = fs::canonicalize(folder)?;
+        let objects = Arc::new(LocalFileSystem::new_with_prefix(&folder)?);
+        Ok(Root::Folder(Folder { objects, prefix: Path::default(), only, local: Some(folder) }))
     }
 
     fn stream(mut pipe: impl io::Read) -> io::Result<Root> {
@@ -103,7 +117,7 @@ impl Root {
     }
 
     pub fn is_remote(&self) -> bool {
-        matches!(self, Root::Folder(folder) if folder.remote)
+        matches!(self, Root::Folder(folder) if folder.local.is_none())
     }
 
     pub async fn entries(&self) -> Result<Entries> {
@@ -114,6 +128,16 @@ impl Root {
                 let file = File { name: STREAM_NAME.to_owned(), is_root: true, size, modified: 0, tag: None };
                 Ok(Entries { folders: Vec::new(), files: vec![file] })
             }
+        }
+    }
+
+    /// All of a file, if it is there.
+    pub async fn small_file(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let Root::Folder(folder) = self else { return Ok(None) };
+        let location = folder.location(name)?;
+        match async { folder.objects.get(&location).await?.bytes().await }.await {
+            Err(object_store::Error::NotFound { .. }) => Ok(None),
+            bytes => bytes.map(|bytes| Some(bytes.into())).map_err(|error| Error::io(name, error)),
         }
     }
 

@@ -3,7 +3,7 @@
 mod csv;
 mod detect;
 mod documents;
-mod lines;
+pub mod lines;
 mod name;
 pub mod parquet;
 mod pieces;
@@ -22,7 +22,7 @@ pub use self::csv::Cells;
 pub use self::name::Name;
 pub use self::pieces::Piece;
 pub use self::places::Places;
-pub use self::records::{BadRecords, Findings};
+pub use self::records::{BadRecords, Conversion, Findings, parse, write_string};
 use crate::files::{Blob, Encoding, File};
 use crate::{Error, Result};
 
@@ -31,7 +31,7 @@ const MAX_RECORD_BYTES: usize = 128 << 20;
 /// The most text that one compressed file may hold.
 const MAX_DECODED_BYTES: u64 = 1 << 40;
 /// So much text stays in a core's own cache while it is parsed.
-const BLOCK_BYTES: usize = 128 << 10;
+pub const BLOCK_BYTES: usize = 128 << 10;
 
 /// One version of a file, and how it is read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -99,9 +99,12 @@ impl Input {
 
     /// `line` counts from 0, and is a row in Parquet.
     pub fn place(&self, line: u64) -> String {
-        let separator = if self.format.syntax == Syntax::Parquet { " row " } else { ":" };
-        format!("{}{separator}{}", self.file.name, line + 1)
+        place(&self.file.name, self.format.syntax == Syntax::Parquet, line)
     }
+}
+
+pub fn place(file: &str, is_parquet: bool, line: u64) -> String {
+    format!("{file}{}{}", if is_parquet { " row " } else { ":" }, line.saturating_add(1))
 }
 
 fn too_long(file: &File) -> Error {

@@ -28,17 +28,19 @@ impl Store {
     /// order. Afterwards, [`Blob::check`] tells whether they can be trusted.
     pub(crate) fn map_pieces<'a, T: Send + 'static>(
         &'a self,
-        (input, blob): (&'a Arc<Input>, &'a Arc<Blob>),
+        (input, blob): (&'a Arc<Input>, &Arc<Blob>),
         (size, mut width): (u64, usize),
         job: impl Fn(Piece) -> Result<T> + Clone + Send + 'static,
     ) -> BoxStream<'a, Result<T>> {
         let (name, format) = (input.file.name.as_str(), &input.format);
-        let piece = move |extent, bytes| Ok(Piece::new(input, blob, extent, bytes));
+        let shared = blob.clone();
+        let piece = move |extent, bytes| Ok(Piece::new(input, &shared, extent, bytes));
         let pieces = match format.syntax {
             Syntax::Parquet => {
                 let (store, blob) = (self.clone(), blob.clone());
                 let sizes = stream::once(self.workers.run(name, move || Ok(store.footer(&blob)?.row_group_bytes())));
                 let groups = move |sizes: Vec<u64>| {
+                    let piece = piece.clone();
                     stream::iter(sizes.into_iter().enumerate().map(move |(n, bytes)| piece(Extent::RowGroup(n), bytes)))
                 };
                 sizes.map_ok(groups).try_flatten().boxed()

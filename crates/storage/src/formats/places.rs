@@ -1,7 +1,10 @@
 //! From a chunk's rows back to its lines.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
+use crate::ingest::segment::Origins;
 use crate::json::Lines;
 
 /// Everything counts from 0 within the chunk.
@@ -11,6 +14,8 @@ pub struct Places {
     lines: Steps,
     /// From those to the lines of the file.
     origins: Steps,
+    /// For a segment, where its rows were ingested from.
+    pub ingested: Option<Arc<Origins>>,
 }
 
 impl Places {
@@ -19,7 +24,11 @@ impl Places {
         for (earlier, &skipped) in lines.skipped.iter().enumerate() {
             steps.set(skipped - earlier as u32, skipped + 1);
         }
-        Places { lines: steps, origins }
+        Places { lines: steps, origins, ingested: None }
+    }
+
+    pub fn of_segment(origins: Arc<Origins>) -> Places {
+        Places { ingested: Some(origins), ..Places::default() }
     }
 
     pub fn ndjson_line(&self, row: u32) -> u32 {
@@ -31,7 +40,9 @@ impl Places {
     }
 
     pub fn weight(&self) -> usize {
-        size_of_val(&self.lines.0[..]) + size_of_val(&self.origins.0[..])
+        size_of_val(&self.lines.0[..])
+            + size_of_val(&self.origins.0[..])
+            + self.ingested.as_deref().map_or(0, Origins::weight)
     }
 }
 

@@ -46,7 +46,7 @@ pub struct Conversion {
     pub lines: Option<u32>,
     /// The file's line for each line of the NDJSON.
     pub origins: Steps,
-    /// The first record that could not be converted, by its line of the NDJSON. Each stands there as a bad line.
+    /// The first record that could not be converted, by its line of the NDJSON. Each stands there after a `!`.
     pub refused: Option<BadRecords>,
     /// The file's last line, if it is still being written. It is not in the NDJSON.
     pub unfinished: Option<String>,
@@ -147,7 +147,7 @@ impl Piece {
         })
     }
 
-    pub(super) fn blocks(&self, sink: impl FnMut(&[u8])) -> Result<()> {
+    pub fn blocks(&self, sink: impl FnMut(&[u8])) -> Result<()> {
         if let Extent::Lines(range) = &self.extent {
             return lines::read(&self.blob, range, range.start == self.input.format.start, sink);
         }
@@ -213,6 +213,7 @@ impl Writer<'_> {
         let first = || BadRecords { count: 1, line, reason: reason.to_owned(), text: excerpt(text) };
         self.conversion.refused.get_or_insert_with(first);
         self.line.push(b'!');
+        self.line.extend(text.trim_ascii_end().iter().map(|byte| if *byte == b'\n' { b' ' } else { *byte }));
         self.end_line(origin);
     }
 

@@ -3,14 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{
-    ArrayRef, BinaryViewArray, BooleanArray, Float64Array, Int64Array, NullArray, NullBufferBuilder, StringViewArray,
-    TimestampMicrosecondArray,
-};
-use arrow::buffer::BooleanBuffer;
+use arrow::array::{ArrayRef, BinaryViewArray, NullArray, NullBufferBuilder, StringViewArray};
+use arrow::datatypes::{DataType, TimeUnit};
 use leeway_values::{Kinds, Type};
 
 use super::unchecked::Views;
+use super::words::{self, to_double};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Layout {
@@ -78,16 +76,11 @@ impl Builder {
         let nulls = self.nulls().finish();
         let array: ArrayRef = match self.layout {
             Layout::Null => Arc::new(NullArray::new(rows)),
-            Layout::Boolean => {
-                Arc::new(BooleanArray::new(BooleanBuffer::collect_bool(rows, |row| self.words[row] != 0), nulls))
-            }
-            Layout::Integer => Arc::new(Int64Array::new(self.words.clone().into(), nulls)),
-            Layout::Double => {
-                let doubles = self.words.iter().map(|word| f64::from_bits(*word as u64));
-                Arc::new(Float64Array::new(doubles.collect(), nulls))
-            }
+            Layout::Boolean => words::array(&DataType::Boolean, self.words.clone(), nulls),
+            Layout::Integer => words::array(&DataType::Int64, self.words.clone(), nulls),
+            Layout::Double => words::array(&DataType::Float64, self.words.clone(), nulls),
             Layout::Timestamp => {
-                Arc::new(TimestampMicrosecondArray::new(self.words.clone().into(), nulls).with_timezone("UTC"))
+                words::array(&DataType::Timestamp(TimeUnit::Microsecond, None), self.words.clone(), nulls)
             }
             Layout::String => Arc::<StringViewArray>::new(self.views.finish(nulls)),
             Layout::Any => Arc::<BinaryViewArray>::new(self.views.finish(nulls)),
@@ -160,9 +153,4 @@ impl Builder {
             start = end + 1;
         }
     }
-}
-
-#[inline(always)]
-fn to_double(integer: i64) -> i64 {
-    (integer as f64).to_bits() as i64
 }

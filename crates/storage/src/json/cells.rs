@@ -37,6 +37,12 @@ impl Cell {
         self.start as usize..self.end as usize
     }
 
+    /// Whether it is an object in no array, or a dotted key that stands for one.
+    #[inline(always)]
+    pub fn is_object(self) -> bool {
+        !self.element && !self.repeated && matches!(self.token, Token::Object | Token::Dotted)
+    }
+
     /// Whether it is a value written at the path itself.
     #[inline(always)]
     pub fn is_value(self) -> bool {

@@ -17,15 +17,17 @@ pub(crate) mod split;
 pub(crate) mod tests;
 pub(crate) mod unchecked;
 mod walk;
+pub(crate) mod words;
 
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
-use leeway_values::Profile;
+use leeway_values::{Profile, ancestors};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::document::Node;
 pub use self::reader::Reader;
+pub(crate) use self::reader::observe;
 use crate::{Column, Form};
 
 /// A line whose objects and arrays nest deeper than this is a bad line.
@@ -39,6 +41,12 @@ pub struct Request {
     /// These paths are profiled, with everything below them.
     pub profiled: BTreeSet<String>,
     pub profile_all: bool,
+}
+
+impl Request {
+    pub fn profiles(&self, path: &str) -> bool {
+        self.profile_all || ancestors(path).chain([path]).any(|start| self.profiled.contains(start))
+    }
 }
 
 /// What one chunk holds.

@@ -149,7 +149,7 @@ fn profile_of(text: &str, cells: &[Cell], scalars: &mut Scalars) -> Profile {
 }
 
 #[inline(always)]
-pub(crate) fn observe(profile: &mut Profile, cell: Cell, kinds: Kinds) {
+pub fn observe(profile: &mut Profile, cell: Cell, kinds: Kinds) {
     if cell.element {
         profile.elements |= kinds;
     } else if cell.token != Token::Null {
@@ -208,8 +208,7 @@ fn push_repeated(text: &str, cells: &[Cell], builder: &mut Builder) {
 fn push_objects(block: &Block, path: &Path, cells: &[Cell], form: Form, builder: &mut Builder) {
     let mut object = String::new();
     for row in cells.chunk_by(|a, b| a.row == b.row) {
-        let is_part = |cell: &&Cell| matches!(cell.token, Token::Object | Token::Dotted);
-        let mut parts = row.iter().filter(|cell| !cell.element && !cell.repeated).filter(is_part);
+        let mut parts = row.iter().filter(|cell| cell.is_object());
         let Some(first) = parts.next() else { continue };
         if form == Form::HasObject {
             builder.push(first.row, Kinds::BOOLEAN, 1, "true", 0..4);

@@ -1,6 +1,6 @@
 use std::fmt::Write;
 
-use arrow::array::{Array, AsArray};
+use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::{DataType, TimeUnit};
 use arrow::util::display::array_value_to_string;
 use leeway_values::{Kinds, Value};
@@ -22,8 +22,8 @@ fn read(request: &Request, text: impl AsRef<[u8]>) -> Parsed {
 }
 
 /// A column's values with a bar between them, and `~` for null.
-fn shown(column: &Column) -> String {
-    let (values, nulls) = (&column.values, column.values.logical_nulls());
+pub fn shown(values: &ArrayRef) -> String {
+    let nulls = values.logical_nulls();
     values.to_data().validate_full().unwrap();
     let show = |row| match values.as_binary_view_opt() {
         _ if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) => "~".into(),
@@ -56,11 +56,11 @@ fn a_column_takes_the_type_of_its_values() {
         (r#"[ 1.0, "\u0041" ]|{"x":1, "y":{}, "x":2}"#, DataType::BinaryView, r#"[1.0,"A"]|{"x":2,"y":{}}"#),
     ] {
         let column = column_of(values, Form::Native);
-        assert_eq!((column.values.data_type(), shown(&column).as_str()), (&ty, expected));
+        assert_eq!((column.values.data_type(), shown(&column.values).as_str()), (&ty, expected));
     }
-    assert_eq!(shown(&column_of("0|-0", Form::Verbatim)), "0|-0");
-    assert_eq!(shown(&column_of("2.50", Form::Verbatim)), "2.50");
-    assert_eq!(shown(&column_of(r#""2026-03-01 01:00""#, Form::Verbatim)), "2026-03-01 01:00");
+    assert_eq!(shown(&column_of("0|-0", Form::Verbatim).values), "0|-0");
+    assert_eq!(shown(&column_of("2.50", Form::Verbatim).values), "2.50");
+    assert_eq!(shown(&column_of(r#""2026-03-01 01:00""#, Form::Verbatim).values), "2026-03-01 01:00");
     let bounds = column_of("3|null|-2", Form::Native).bounds;
     assert_eq!((bounds.range, bounds.nulls), (Some((Value::Integer(-2), Value::Integer(3))), 1));
 }
@@ -77,10 +77,10 @@ fn a_path_is_found_however_it_is_written() {
 "#;
     let forms = [("a.b", Form::Native), ("a", Form::HasObject), ("a", Form::Object), ("a", Form::Native)];
     let parsed = read(&request(&forms), text);
-    assert_eq!(shown(&parsed.columns[0]), "1|2|3|4|5|[6,7,8]|~");
-    assert_eq!(shown(&parsed.columns[1]), "true|true|true|true|true|false|false");
-    assert_eq!(shown(&parsed.columns[2]), r#"{"b":1}|{"b":2}|{"b":3,"c":0}|{"b":4}|{"b":5}|~|~"#);
-    assert!(shown(&parsed.columns[3]).starts_with(r#"{"b":1}|"own|{"b":3}|{"b":4}|"#));
+    assert_eq!(shown(&parsed.columns[0].values), "1|2|3|4|5|[6,7,8]|~");
+    assert_eq!(shown(&parsed.columns[1].values), "true|true|true|true|true|false|false");
+    assert_eq!(shown(&parsed.columns[2].values), r#"{"b":1}|{"b":2}|{"b":3,"c":0}|{"b":4}|{"b":5}|~|~"#);
+    assert!(shown(&parsed.columns[3].values).starts_with(r#"{"b":1}|"own|{"b":3}|{"b":4}|"#));
     assert_eq!(Vec::from_iter(parsed.profiles.keys()), ["a", "a.b", "a.c"]);
     assert_eq!(parsed.profiles["a"].values, Kinds::OBJECT | Kinds::DOTTED | Kinds::TEXT | Kinds::ARRAY);
     let numbers_and_arrays = Kinds::NUMBER | Kinds::ARRAY;
@@ -93,8 +93,8 @@ fn bad_lines_leave_no_trace() {
     let text = b"{\"a\":1}\r\n\n{\"a\":\"x\",\"b\":01}\n[1]\n{\"a\":\"\xff\"}\n  {\"a\":2} ";
     let request = request(&[("a", Form::Native), ("", Form::Source)]);
     let parsed = read(&request, text);
-    assert_eq!(shown(&parsed.columns[0]), "1|2");
-    assert_eq!(shown(&parsed.columns[1]), r#"{"a":1}|{"a":2}"#);
+    assert_eq!(shown(&parsed.columns[0].values), "1|2");
+    assert_eq!(shown(&parsed.columns[1].values), r#"{"a":1}|{"a":2}"#);
     assert_eq!(Vec::from_iter(parsed.profiles.keys()), ["a"]);
     assert_eq!((parsed.lines.count, parsed.lines.line_of(0), parsed.lines.line_of(1)), (6, 0, 5));
     let bad = parsed.bad.unwrap();
@@ -103,7 +103,7 @@ fn bad_lines_leave_no_trace() {
     let mut reader = Reader::new(&request);
     reader.select(&[1], &parsed.lines);
     text.split_inclusive(|byte| *byte == b'\n').for_each(|line| reader.feed(line));
-    assert_eq!(shown(&reader.finish().unwrap().columns[0]), "2");
+    assert_eq!(shown(&reader.finish().unwrap().columns[0].values), "2");
 }
 
 #[test]
@@ -207,7 +207,8 @@ fn the_fast_path_agrees_with_the_library() {
             lines.chunks(rng.random_range(1..80)).for_each(|block| fast.feed(&block.concat()));
             library.feed(&text);
             let summary = |parsed: Parsed| {
-                let columns = parsed.columns.iter().map(|column| (column.values.data_type().clone(), shown(column)));
+                let columns =
+                    parsed.columns.iter().map(|column| (column.values.data_type().clone(), shown(&column.values)));
                 (Vec::from_iter(columns), Vec::from_iter(parsed.profiles), parsed.lines, parsed.bad)
             };
             assert_eq!(summary(fast.finish().unwrap()), summary(library.finish().unwrap()), "seed {seed}");

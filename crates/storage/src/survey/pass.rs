@@ -56,6 +56,11 @@ impl Store {
         Ok(known)
     }
 
+    /// How a file is read, where that may take all of it to tell.
+    pub(crate) async fn settled_input(&self, file: &Arc<File>) -> Result<Arc<Input>> {
+        Ok(self.pass(file, None, Request::default(), None, &self.meters.start(file.size)).await?.input)
+    }
+
     /// Opens a file, and tells its format unless that is known.
     pub(crate) async fn open_file(
         &self,

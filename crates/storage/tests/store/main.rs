@@ -3,6 +3,7 @@
 mod changes;
 mod csv;
 mod indices;
+mod ingest;
 mod json;
 mod parquet;
 mod s3;

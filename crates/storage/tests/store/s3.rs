@@ -79,3 +79,17 @@ async fn a_replaced_object_fails_its_query_and_is_seen_by_the_next() {
 async fn a_wrong_secret_is_an_error() {
     assert!(open("s3://logs", "wrong").index_names().await.unwrap_err().to_string().contains("403"));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs the server that tests/s3 starts"]
+async fn a_bucket_can_be_ingested_from_and_into() {
+    crate::ingest::race(|| open("s3://logs/raced", "secret")).await;
+
+    upload(&[("input/a.json", numbered(0..3).as_bytes()), ("input/b.json.gz", &gzip(numbered(3..5).as_bytes()))]).await;
+    let store = open("s3://logs/ingested", "secret");
+    for (source, rows) in [("s3://logs/input/a.json", 3), ("s3://logs/input/", 2)] {
+        let job = leeway_storage::Ingest { object_store: settings("secret"), ..crate::ingest::job(source) };
+        assert_eq!(store.ingest(&job, |_| ()).await.unwrap().rows, rows);
+    }
+    assert_eq!(column(&chunks_of(&store, &[]).await, "n", Form::Native).await, crate::ingest::counting(0..5));
+}

@@ -24,14 +24,17 @@ const JSON_BATCH_ROWS: usize = 4096;
 
 pub struct Group<'a> {
     pub(super) footer: &'a Footer,
-    pub(super) blob: &'a Blob,
+    pub blob: &'a Blob,
     pub(super) number: usize,
-    pub(super) metadata: &'a RowGroupMetaData,
-    pub(super) rows: usize,
+    pub metadata: &'a RowGroupMetaData,
+    pub rows: usize,
 }
 
 impl Group<'_> {
     pub fn read(&self, columns: &[(String, Form)], rows: Option<&[u32]>) -> Result<Vec<ArrayRef>> {
+        if let Some(segment) = &self.footer.segment {
+            return segment.read(self, columns, rows);
+        }
         let layout = &self.footer.layout;
         let direct = |(path, form): &(String, Form)| {
             layout.direct(path).filter(|node| match form {
@@ -60,7 +63,19 @@ impl Group<'_> {
     }
 
     pub fn ndjson(&self, sink: &mut dyn FnMut(&[u8])) -> Result<()> {
-        self.write_json(&(0..self.metadata.num_columns()).collect(), None, sink)
+        match &self.footer.segment {
+            Some(segment) => segment.ndjson(self, sink),
+            None => self.write_json(&(0..self.metadata.num_columns()).collect(), None, sink),
+        }
+    }
+
+    /// For each column of a flat file, its values if it is among `leaves`.
+    pub fn leaves(&self, leaves: &BTreeSet<usize>, rows: Option<&[u32]>) -> Result<Vec<Option<ArrayRef>>> {
+        let batch = self.whole_batch(leaves, rows)?;
+        let mut decoded = batch.iter().flat_map(RecordBatch::columns).cloned();
+        Ok((0..self.metadata.num_columns())
+            .map(|leaf| leaves.contains(&leaf).then(|| decoded.next()).flatten())
+            .collect())
     }
 
     /// Reads some leaves by way of JSON, if there are any.
@@ -83,15 +98,8 @@ impl Group<'_> {
     pub(super) fn decode(&self, nodes: &[&Node], rows: Option<&[u32]>) -> Result<Vec<ArrayRef>> {
         let bytes = |leaf: &usize| self.metadata.column(*leaf).compressed_size();
         let leaves = nodes.iter().filter_map(|node| node.leaves.clone().min_by_key(bytes)).collect();
-        let mut batches = Vec::new();
-        self.each_batch(&leaves, rows, self.rows, |batch| {
-            batches.push(batch);
-            Ok(())
-        })?;
-        let batch = match &batches[..] {
-            [] => return Ok(nodes.iter().map(|_| strings::absent(Form::Native, 0)).collect()),
-            [only] => only.clone(),
-            [first, ..] => concat_batches(&first.schema(), &batches).map_err(|error| damaged(self.blob, error))?,
+        let Some(batch) = self.whole_batch(&leaves, rows)? else {
+            return Ok(nodes.iter().map(|_| strings::absent(Form::Native, 0)).collect());
         };
         let root: ArrayRef = Arc::new(StructArray::from(batch));
         let member = |parent: ArrayRef, name: &String| {
@@ -102,6 +110,20 @@ impl Group<'_> {
         };
         let values = nodes.iter().map(|node| node.steps.iter().try_fold(root.clone(), member));
         values.collect::<Option<_>>().ok_or_else(|| Error::bad_file(&self.blob.file.name, "two columns share a name"))
+    }
+
+    fn whole_batch(&self, leaves: &BTreeSet<usize>, rows: Option<&[u32]>) -> Result<Option<RecordBatch>> {
+        let mut batches = Vec::new();
+        self.each_batch(leaves, rows, self.rows, |batch| {
+            batches.push(batch);
+            Ok(())
+        })?;
+        match &batches[..] {
+            [] | [_] => Ok(batches.pop()),
+            [first, ..] => {
+                concat_batches(&first.schema(), &batches).map(Some).map_err(|error| damaged(self.blob, error))
+            }
+        }
     }
 
     fn write_json(&self, leaves: &BTreeSet<usize>, rows: Option<&[u32]>, sink: &mut dyn FnMut(&[u8])) -> Result<()> {

@@ -14,10 +14,12 @@ use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, ParquetMetaDataPushDecoder};
 
-use self::group::Group;
+pub use self::group::Group;
 use self::schema::Layout;
+pub use self::statistics::text_range;
 use crate::cache::Weight;
 use crate::files::Blob;
+use crate::ingest::segment::Segment;
 use crate::{Error, Result, Store};
 
 /// Most footers fit, and so take one request.
@@ -26,6 +28,8 @@ const TAIL_BYTES: u64 = 64 << 10;
 pub struct Footer {
     arrow: ArrowReaderMetadata,
     layout: Layout,
+    /// If `leeway ingest` wrote the file.
+    pub segment: Option<Segment>,
     /// The same with the pages' offsets, which only a read of a few rows needs.
     paged: OnceLock<ArrowReaderMetadata>,
 }
@@ -52,8 +56,9 @@ impl Footer {
         decoder.push_range(tail, bytes).map_err(invalid)?;
         let metadata = decode_metadata(decoder, blob)?;
         let layout = Layout::of(&metadata).map_err(invalid)?;
+        let segment = Segment::of(&metadata).map_err(|reason| Error::bad_file(&blob.file.name, reason))?;
         let arrow = layout.reading(metadata).map_err(invalid)?;
-        Ok(Footer { arrow, layout, paged: OnceLock::new() })
+        Ok(Footer { arrow, layout, segment, paged: OnceLock::new() })
     }
 
     pub fn row_group_bytes(&self) -> Vec<u64> {

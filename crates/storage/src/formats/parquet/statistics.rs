@@ -64,8 +64,7 @@ impl Group<'_> {
                     Some((min, _)) if min >= ":" => Some(Kinds::TEXT),
                     _ => self.dictionary_kinds(column)?,
                 };
-                let range = range.filter(|_| statistics.min_is_exact() && statistics.max_is_exact());
-                let range = range.map(|(min, max)| (Value::String(min.into()), Value::String(max.into())));
+                let range = text_range(column, statistics);
                 kinds.and_then(|kinds| summary(kinds, bounds(range).filter(|_| kinds.scalar_type() != Type::Timestamp)))
             }
             Sort::Struct | Sort::Collection | Sort::Other => None,
@@ -103,6 +102,12 @@ fn integers(column: &ColumnChunkMetaData, statistics: &Statistics) -> Option<(i6
     };
     // A large unsigned number reads as a negative one here.
     (column.column_descr().sort_order() == SortOrder::SIGNED || min >= 0 && max >= 0).then_some((min, max))
+}
+
+/// Only if the ends are not cut short.
+pub fn text_range(column: &ColumnChunkMetaData, statistics: &Statistics) -> Option<(Value, Value)> {
+    let (min, max) = texts(column, statistics).filter(|_| statistics.min_is_exact() && statistics.max_is_exact())?;
+    Some((Value::String(min.into()), Value::String(max.into())))
 }
 
 /// Not for plain binary, nor from old writers, which compared bytes as signed.

@@ -6,7 +6,7 @@ use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::Int64Type;
 use indexmap::IndexMap;
 use leeway_values::number::Number;
-use leeway_values::{Kinds, Profile, ancestors};
+use leeway_values::{Kinds, Profile};
 
 use super::damaged;
 use super::group::{Group, texts, typed};
@@ -18,10 +18,11 @@ use crate::{Column, Form, Result};
 impl Group<'_> {
     /// The request's columns are also among its profiled paths.
     pub fn survey(&self, request: &Request) -> Result<Findings> {
+        if let Some(segment) = &self.footer.segment {
+            return Ok(segment.survey(self, request));
+        }
         let layout = &self.footer.layout;
-        let is_profiled = |path: &str| {
-            request.profile_all || ancestors(path).chain([path]).any(|start| request.profiled.contains(start))
-        };
+        let is_profiled = |path: &str| request.profiles(path);
         let is_named = |node: &Node| request.columns.iter().any(|(path, _)| *path == node.path);
         let mut profiles: IndexMap<String, Profile> = IndexMap::new();
         let (mut found, mut unread, mut json_leaves) = (HashMap::new(), Vec::new(), BTreeSet::new());
