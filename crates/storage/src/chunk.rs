@@ -187,7 +187,11 @@ impl Chunk {
             Form::Source => partition.add_to(values),
             _ => values,
         };
-        let bytes_read = if matches!(part.extent, Extent::RowGroup(_)) { blob.bytes_read() } else { part.bytes };
+        let bytes_read = match part.extent {
+            Extent::RowGroup(_) => blob.bytes_read(),
+            Extent::Lines(_) => blob.bytes_read().min(part.bytes),
+            Extent::Records { .. } => part.bytes,
+        };
         Ok(Fetched { columns: columns.iter().zip(read).map(complete).collect(), bytes_read })
     }
 

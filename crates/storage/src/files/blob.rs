@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use bytes::{Buf, Bytes};
 use futures::executor::block_on;
@@ -20,6 +21,7 @@ const LARGE_REQUEST: u64 = 16 << 20;
 /// Ranges this close together are cheaper to read as one.
 const NEGLIGIBLE_GAP: u64 = 64 << 10;
 
+const APPEND_TIME: Duration = Duration::from_millis(5);
 const FINGERPRINT_SAMPLES: u64 = 16;
 const FINGERPRINT_SAMPLE_BYTES: u64 = 4 << 10;
 
@@ -104,10 +106,18 @@ impl Blob {
     /// Fails unless all that has been read is of the listed version. An object store checks each request itself.
     pub fn check(&self, fingerprint: u32) -> Result<()> {
         let (Access::Local(handle), Some(_)) = (&self.access, &self.file.tag) else { return Ok(()) };
-        let now = handle.metadata().and_then(|metadata| Ok((metadata.len(), metadata.modified()?)));
-        let (size, modified) = now.map_err(|error| Error::io(&self.file.name, error))?;
-        let untouched = size == self.file.size
-            && chrono::DateTime::<chrono::Utc>::from(modified).timestamp_micros() == self.file.modified;
+        let state = || {
+            let now = handle.metadata().and_then(|metadata| Ok((metadata.len(), metadata.modified()?)));
+            let (size, modified) = now.map_err(|error| Error::io(&self.file.name, error))?;
+            Ok((size, chrono::DateTime::<chrono::Utc>::from(modified).timestamp_micros()))
+        };
+        let (mut size, modified) = state()?;
+        let untouched = (size, modified) == (self.file.size, self.file.modified);
+        if !untouched && size == self.file.size {
+            // An append changes the time before the size.
+            std::thread::sleep(APPEND_TIME);
+            size = state()?.0;
+        }
         if untouched || size > self.file.size && self.fingerprint()? == fingerprint {
             Ok(())
         } else {

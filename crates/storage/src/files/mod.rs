@@ -83,6 +83,9 @@ impl Root {
         if url.scheme() == "file" {
             return Root::local(&url.to_file_path().map_err(|()| io::Error::other("it names no local path"))?);
         }
+        if matches!(url.scheme(), "http" | "memory") || object_store::ObjectStoreScheme::parse(url).is_err() {
+            return Err(io::Error::other("a URL must start with s3://, gs:// or az://, and name a bucket"));
+        }
         let environment = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .filter(|(name, _)| ["AWS_", "GOOGLE_", "AZURE_"].iter().any(|cloud| name.starts_with(cloud)));

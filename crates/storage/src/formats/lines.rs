@@ -18,8 +18,8 @@ thread_local! {
     static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
 }
 
-/// Gives blocks of whole lines. A last line with no newline comes alone. `first` says that a line starts the range.
-pub fn read(blob: &Arc<Blob>, range: &Range<u64>, first: bool, sink: impl FnMut(&[u8])) -> Result<()> {
+/// Gives blocks of whole lines, each after its offset. A last line with no newline comes alone. `first` says that a line starts the range.
+pub fn read(blob: &Arc<Blob>, range: &Range<u64>, first: bool, sink: impl FnMut(u64, &[u8])) -> Result<()> {
     let mut buffer = BUFFER.take();
     buffer.resize(BLOCK_BYTES, 0);
     let result = read_through(&mut buffer, blob, range, first, sink);
@@ -34,7 +34,7 @@ fn read_through(
     blob: &Arc<Blob>,
     range: &Range<u64>,
     first: bool,
-    mut sink: impl FnMut(&[u8]),
+    mut sink: impl FnMut(u64, &[u8]),
 ) -> Result<()> {
     // Where the buffer begins in the file. The byte before the range tells whether a line starts it.
     let mut offset = range.start.saturating_sub(u64::from(!first));
@@ -52,7 +52,7 @@ fn read_through(
         let text = &buffer[..held + read];
         if read == 0 {
             if held > 0 {
-                sink(text);
+                sink(offset, text);
             }
             return Ok(());
         }
@@ -67,12 +67,12 @@ fn read_through(
         let fresh = from.max(held);
         let last_byte = range.end.saturating_sub(offset + 1).clamp(fresh as u64, text.len() as u64) as usize;
         if let Some(newline) = memchr(b'\n', &text[last_byte..]) {
-            sink(&text[from..=last_byte + newline]);
+            sink(offset + from as u64, &text[from..=last_byte + newline]);
             return Ok(());
         }
         let cut = memrchr(b'\n', &text[fresh..]).map_or(from, |newline| fresh + newline + 1);
         if cut > from {
-            sink(&text[from..cut]);
+            sink(offset + from as u64, &text[from..cut]);
         }
         held = text.len() - cut;
         if cut > 0 {

@@ -1,5 +1,6 @@
 //! From a chunk's rows back to its lines.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,8 @@ pub struct Places {
     lines: Steps,
     /// From those to the lines of the file.
     origins: Steps,
+    /// For plain NDJSON, the blocks that it was read in.
+    pub blocks: Blocks,
     /// For a segment, where its rows were ingested from.
     pub ingested: Option<Arc<Origins>>,
 }
@@ -24,7 +27,7 @@ impl Places {
         for (earlier, &skipped) in lines.skipped.iter().enumerate() {
             steps.set(skipped - earlier as u32, skipped + 1);
         }
-        Places { lines: steps, origins, ingested: None }
+        Places { lines: steps, origins, ..Places::default() }
     }
 
     pub fn of_segment(origins: Arc<Origins>) -> Places {
@@ -42,7 +45,32 @@ impl Places {
     pub fn weight(&self) -> usize {
         size_of_val(&self.lines.0[..])
             + size_of_val(&self.origins.0[..])
+            + size_of_val(&self.blocks.0[..])
             + self.ingested.as_deref().map_or(0, Origins::weight)
+    }
+}
+
+/// Runs of whole lines: the line after each, and its bytes in the file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Blocks(pub Vec<(u32, Range<u64>)>);
+
+impl Blocks {
+    /// The blocks that hold some ascending lines, and those lines' numbers if the blocks were all the text. `None` if
+    /// that would save little.
+    pub fn holding(&self, lines: &[u32]) -> Option<(Vec<Range<u64>>, Vec<u32>)> {
+        let (mut ranges, mut renumbered, mut start, mut left_out) = (Vec::new(), Vec::new(), 0, 0);
+        for (end, bytes) in &self.0 {
+            let rest = &lines[renumbered.len()..];
+            match &rest[..rest.partition_point(|line| line < end)] {
+                [] => left_out += end.checked_sub(start)?,
+                held => {
+                    renumbered.extend(held.iter().map(|line| line - left_out));
+                    ranges.push(bytes.clone());
+                }
+            }
+            start = *end;
+        }
+        (ranges.len() * 2 < self.0.len()).then_some((ranges, renumbered))
     }
 }
 

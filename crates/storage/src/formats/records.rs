@@ -1,13 +1,14 @@
 //! A piece of a text file, as NDJSON and as columns.
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use arrow::array::ArrayRef;
 use indexmap::IndexMap;
 use leeway_values::{Profile, is_below};
 
 use super::documents::{self, Frame};
-use super::places::Steps;
+use super::places::{Blocks, Steps};
 use super::{BLOCK_BYTES, Cells, Extent, Piece, Places, Syntax, lines, text};
 use crate::json::{Lines, Parsed, Reader, Request};
 use crate::{Bounds, Error, Form, Result, Store};
@@ -50,6 +51,8 @@ pub struct Conversion {
     pub refused: Option<BadRecords>,
     /// The file's last line, if it is still being written. It is not in the NDJSON.
     pub unfinished: Option<String>,
+    /// Where in the file each block of the NDJSON is, if it is there as it stands.
+    blocks: Vec<Range<u64>>,
     pub cells: Vec<Cells>,
 }
 
@@ -58,7 +61,7 @@ impl Piece {
         if let Extent::RowGroup(group) = self.extent {
             return store.footer(&self.blob)?.group(&self.blob, group)?.survey(request);
         }
-        let (parsed, conversion) = self.parse(store, request, None)?;
+        let (parsed, (conversion, block_ends)) = self.parse(store, request, None)?;
         let lines = u64::from(conversion.lines.unwrap_or(parsed.lines.count));
         let bad = parsed.bad.map(|bad| {
             let (count, first) = (bad.lines.len() as u64, bad.lines[0]);
@@ -66,13 +69,20 @@ impl Piece {
             let (reason, text) = refused.map_or((bad.reason, bad.text), |refused| (refused.reason, refused.text));
             BadRecords { count, line: conversion.origins.get(first).into(), reason, text }
         });
+        let mut places = Places::new(&parsed.lines, conversion.origins);
+        places.blocks = Blocks(block_ends.into_iter().zip(conversion.blocks).collect());
+        let mut profiles = parsed.profiles;
+        if let (Syntax::Csv(dialect), 0) = (&self.input.format.syntax, parsed.rows) {
+            // A column is a field even where it has no value.
+            profiles.extend(dialect.names().map(|name| (name.to_owned(), Profile::default())));
+        }
         let reason = "the file ends in the middle of it".to_owned();
         Ok(Findings {
             rows: parsed.rows,
             lines,
-            places: Places::new(&parsed.lines, conversion.origins),
+            places,
             columns: parsed.columns.into_iter().map(crate::Column::into_findings).collect(),
-            profiles: parsed.profiles,
+            profiles,
             bad,
             unfinished: conversion.unfinished.map(|text| BadRecords { count: 1, line: lines, reason, text }),
             cells: conversion.cells,
@@ -91,7 +101,19 @@ impl Piece {
             return store.footer(&self.blob)?.group(&self.blob, group)?.read(&columns, rows);
         }
         let lines: Option<Vec<_>> = rows.map(|rows| rows.iter().map(|&row| places.ndjson_line(row)).collect());
-        let (parsed, _) = self.parse(store, &Request { columns, ..Request::default() }, lines.as_deref())?;
+        let request = Request { columns, ..Request::default() };
+        let parsed = match lines.as_deref().and_then(|lines| places.blocks.holding(lines)) {
+            Some((ranges, lines)) => {
+                let blocks = self.blob.ranges(&ranges)?;
+                let feed = |reader: &mut Reader| {
+                    reader.select(&lines, &Lines::default());
+                    blocks.iter().for_each(|block| reader.feed(block));
+                    Ok(())
+                };
+                parse(&self.input.file.name, &request, feed)?.0
+            }
+            None => self.parse(store, &request, lines.as_deref())?.0,
+        };
         Ok(parsed.columns.into_iter().map(|column| column.values).collect())
     }
 
@@ -117,23 +139,30 @@ impl Piece {
                 out.conversion.lines = Some(documents::convert(&self.text, frame, last, &mut out));
             }
             (Syntax::Text, _) => text::convert(self, &mut out)?,
-            (_, extent) => self.blocks(|block| {
-                if matches!(extent, Extent::Lines(_)) && !block.ends_with(b"\n") && is_cut_short(block) {
+            (_, Extent::Lines(range)) => self.lines_in(range, |offset, block| {
+                if !block.ends_with(b"\n") && is_cut_short(block) {
                     out.conversion.unfinished = Some(excerpt(block));
                 } else {
+                    out.conversion.blocks.push(offset..offset + block.len() as u64);
                     (out.sink)(block);
                 }
             })?,
+            (_, Extent::Records { .. }) => self.blocks(&mut *out.sink)?,
         }
         out.flush();
         Ok(out.conversion)
     }
 
-    /// Of all the lines, or of the `selected` ones.
-    fn parse(&self, store: &Store, request: &Request, selected: Option<&[u32]>) -> Result<(Parsed, Conversion)> {
+    /// Of all the lines, or of the `selected` ones. It also tells the line after each block.
+    fn parse(
+        &self,
+        store: &Store,
+        request: &Request,
+        selected: Option<&[u32]>,
+    ) -> Result<(Parsed, (Conversion, Vec<u32>))> {
         let wants_source = request.columns.iter().any(|(_, form)| *form == Form::Source);
         if self.input.format.syntax == Syntax::Text && !wants_source {
-            return Ok((text::parse(self, request, selected)?, Conversion::default()));
+            return Ok((text::parse(self, request, selected)?, Default::default()));
         }
         let paths = || request.profiled.iter().chain(request.columns.iter().map(|(path, _)| path));
         let wanted = |name: &str| {
@@ -143,16 +172,25 @@ impl Piece {
             if let Some(lines) = selected {
                 reader.select(lines, &Lines::default());
             }
-            self.ndjson(store, &wanted, &mut |block| reader.feed(block))
+            let mut block_ends = Vec::new();
+            let conversion = self.ndjson(store, &wanted, &mut |block| {
+                reader.feed(block);
+                block_ends.push(reader.lines());
+            })?;
+            Ok((conversion, block_ends))
         })
     }
 
-    pub fn blocks(&self, sink: impl FnMut(&[u8])) -> Result<()> {
+    pub fn blocks(&self, mut sink: impl FnMut(&[u8])) -> Result<()> {
         if let Extent::Lines(range) = &self.extent {
-            return lines::read(&self.blob, range, range.start == self.input.format.start, sink);
+            return self.lines_in(range, |_, block| sink(block));
         }
         lines::blocks(&self.text).for_each(sink);
         Ok(())
+    }
+
+    fn lines_in(&self, range: &Range<u64>, sink: impl FnMut(u64, &[u8])) -> Result<()> {
+        lines::read(&self.blob, range, range.start == self.input.format.start, sink)
     }
 }
 

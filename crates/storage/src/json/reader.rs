@@ -45,6 +45,11 @@ impl Reader {
         self.splitter.feed(block, |block| self.collector.take(block));
     }
 
+    /// How many of the chunk's lines it has taken.
+    pub fn lines(&self) -> u32 {
+        self.splitter.next_line()
+    }
+
     /// Ends the chunk, and makes ready for another.
     pub fn finish(&mut self) -> Result<Parsed, TooManyKeys> {
         self.selection = None;

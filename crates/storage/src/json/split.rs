@@ -168,7 +168,7 @@ impl Splitter {
         bad.lines.push(number);
     }
 
-    fn next_line(&self) -> u32 {
+    pub fn next_line(&self) -> u32 {
         self.first_row + (self.rows.len() + self.skipped.len()) as u32
     }
 }

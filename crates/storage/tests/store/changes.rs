@@ -26,6 +26,22 @@ async fn what_was_read_is_not_read_again() {
 }
 
 #[tokio::test]
+async fn a_few_rows_take_only_the_blocks_that_hold_them() {
+    let text: String = (0..3000).map(|n| format!("{{\"n\":{n},\"pad\":\"{}\"}}\n\n", "x".repeat(1000))).collect();
+    let data =
+        Data::with(&[("a.json", text.trim_end().as_bytes())], Options { chunk_bytes: 1_600_000, ..Options::default() });
+    let mut first = 0;
+    for chunk in data.chunks(&[]).await {
+        let rows = [0, 700, 701, chunk.rows() as u32 - 1];
+        let read = chunk.read(&[("n".to_owned(), Form::Native)], Some(&rows)).await.unwrap();
+        assert_eq!(texts(&read.columns[0]), rows.map(|row| (first + row).to_string()));
+        assert!(read.bytes_read < chunk.bytes() / 3);
+        first += chunk.rows() as u32;
+    }
+    assert_eq!(first, 3000);
+}
+
+#[tokio::test]
 async fn the_next_query_sees_new_grown_and_replaced_files() {
     let data = Data::new(&[("t/a.json", b"{\"n\":1}\n{\"n\":")]);
     let values = async || column(&data.chunks(&["n"]).await, "n", Form::Native).await;

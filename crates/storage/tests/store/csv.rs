@@ -68,6 +68,12 @@ async fn a_column_is_typed_by_all_its_cells() {
 }
 
 #[tokio::test]
+async fn a_header_alone_names_its_fields() {
+    let survey = Data::new(&[("a.csv", b"a,b\n")]).survey(&demand(&["b"]), false).await.unwrap();
+    assert_eq!(survey.indices[0].schema.profiles.keys().collect::<Vec<_>>(), ["b"]);
+}
+
+#[tokio::test]
 async fn faults_are_named() {
     for (text, cause) in [
         (&b"a,b\n1,2\n1,2,3\n4,5\n"[..], "a.csv:3 is not a record (it has 3 cells, and the header has 2)"),

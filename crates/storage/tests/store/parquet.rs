@@ -73,13 +73,14 @@ async fn types_that_json_lacks_become_its_nearest() {
     map.values().append_value("x");
     map.append(true).and_then(|()| map.append(false)).unwrap();
     let decimals = Decimal128Array::from(vec![150, -1]).with_precision_and_scale(9, 2).unwrap();
-    let cases: [(ArrayRef, Type, [&str; 2]); 9] = [
+    let cases: [(ArrayRef, Type, [&str; 2]); 10] = [
+        (Arc::new(Int32Array::new_null(2)), Type::Null, ["null", "null"]),
         (Arc::new(UInt64Array::from(vec![1, u64::MAX])), Type::Any, ["1", "18446744073709551615"]),
         (Arc::new(UInt32Array::from(vec![1, u32::MAX])), Type::BigInt, ["1", "4294967295"]),
         (Arc::new(decimals), Type::Double, ["1.5", "-0.01"]),
         (Arc::new(Float32Array::from(vec![0.1, f32::NAN])), Type::Double, ["0.1", "null"]),
         (Arc::new(Float64Array::from(vec![2.0, f64::INFINITY])), Type::Double, ["2.0", "null"]),
-        (Arc::new(Date32Array::from(vec![0, 1])), Type::String, ["1970-01-01", "1970-01-02"]),
+        (Arc::new(Date32Array::from(vec![-1, i32::MAX])), Type::String, ["1969-12-31", "+5881580-07-11"]),
         (Arc::new(BinaryArray::from(vec![&b"up"[..], b"\xff"])), Type::String, ["up", "/w=="]),
         (
             Arc::new(TimestampNanosecondArray::from(vec![1_500, -1])),

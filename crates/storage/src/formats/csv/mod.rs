@@ -44,6 +44,10 @@ impl Dialect {
         self
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().map(|column| column.name.as_str())
+    }
+
     /// Writes the `wanted` columns of whole rows. Returns the number of lines, and what each column's cells were.
     pub fn convert(&self, text: &[u8], wanted: &dyn Fn(&str) -> bool, out: &mut Writer) -> (u32, Vec<Cells>) {
         let key = |column: &Column| wanted(&column.name).then(|| format!("{}:", serde_json::json!(column.name)));

@@ -1,19 +1,21 @@
-//! Rows as JSON. Null members are left out.
+//! Rows as JSON. Null members are left out, but for those that are null in the whole file.
 
 use std::borrow::Cow;
+use std::fmt::{self, Display};
 use std::io::Write;
 use std::sync::Arc;
 
 use arrow::array::{Array, AsArray, RecordBatch, StructArray};
 use arrow::compute::cast;
-use arrow::datatypes::{DataType, Field, FieldRef, Int64Type};
+use arrow::datatypes::{DataType, Date32Type, Field, FieldRef, Int64Type};
 use arrow::error::ArrowError;
 use arrow::json::writer::{Encoder, EncoderFactory, EncoderOptions, NullableEncoder, make_encoder};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use chrono::{DateTime, Datelike, SecondsFormat};
+use chrono::{Datelike, NaiveDate, NaiveTime, TimeDelta};
 use leeway_values::time::MICROS_PER_DAY;
 
 use super::group::micros;
+use super::schema::{ALWAYS_NULL, NOTE, UUID};
 use crate::formats::BLOCK_BYTES;
 use crate::formats::records::write_string;
 
@@ -62,7 +64,18 @@ impl EncoderFactory for Overrides {
         array: &'a dyn Array,
         options: &'a EncoderOptions,
     ) -> Result<Option<NullableEncoder<'a>>, ArrowError> {
+        let note = field.metadata().get(NOTE).map(String::as_str);
         let encoder = match *array.data_type() {
+            _ if note == Some(ALWAYS_NULL) && array.logical_null_count() == array.len() => {
+                return Ok(Some(NullableEncoder::new(each(|_, out| out.extend(b"null")), None)));
+            }
+            DataType::FixedSizeBinary(16) if note == Some(UUID) => each(move |row, out| {
+                let id = uuid::Uuid::from_slice(array.as_fixed_size_binary().value(row)).unwrap_or_default();
+                write!(out, "\"{id}\"").ok();
+            }),
+            DataType::Date32 => each(move |row, out| {
+                write!(out, "\"{}\"", date(array.as_primitive::<Date32Type>().value(row).into())).ok();
+            }),
             DataType::BinaryView => {
                 each(move |row, out| write_string(text_of(array.as_binary_view().value(row)).as_bytes(), out))
             }
@@ -78,15 +91,19 @@ impl EncoderFactory for Overrides {
 }
 
 fn write_time(micros: i64, out: &mut Vec<u8>) {
-    // The calendar repeats every 400 years, and chrono's ends before 64 bits of microseconds do.
-    const CYCLE: i64 = 146_097 * MICROS_PER_DAY;
-    let time = DateTime::from_timestamp_micros(micros.rem_euclid(CYCLE)).unwrap_or_default();
-    let year = i64::from(time.year()) + micros.div_euclid(CYCLE) * 400;
-    let after_year = &time.to_rfc3339_opts(SecondsFormat::AutoSi, true)[4..];
-    match year {
-        0..=9999 => write!(out, "\"{year:04}{after_year}\"").ok(),
-        _ => write!(out, "\"{year:+07}{after_year}\"").ok(),
-    };
+    let time = NaiveTime::MIN + TimeDelta::microseconds(micros.rem_euclid(MICROS_PER_DAY));
+    write!(out, "\"{}T{time}Z\"", date(micros.div_euclid(MICROS_PER_DAY))).ok();
+}
+
+fn date(days: i64) -> impl Display {
+    // The calendar repeats every 400 years, and chrono's ends before Parquet's does.
+    const CYCLE: i64 = 146_097;
+    let date = NaiveDate::from_epoch_days(days.rem_euclid(CYCLE) as i32).unwrap_or_default();
+    let (year, month, day) = (i64::from(date.year()) + days.div_euclid(CYCLE) * 400, date.month(), date.day());
+    fmt::from_fn(move |f| match year {
+        0..=9999 => write!(f, "{year:04}-{month:02}-{day:02}"),
+        _ => write!(f, "{year:+07}-{month:02}-{day:02}"),
+    })
 }
 
 /// A key that is not a string is written as one.

@@ -7,10 +7,16 @@ use std::sync::Arc;
 use arrow::datatypes::{DataType, FieldRef, Fields, Schema, SchemaRef, TimeUnit};
 use leeway_values::{ancestors, is_below};
 use parquet::arrow::parquet_to_arrow_schema;
-use parquet::basic::Type as Physical;
+use parquet::basic::{LogicalType, Type as Physical};
 use parquet::errors::ParquetError;
-use parquet::file::metadata::ParquetMetaData;
+use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 use parquet::file::statistics::Statistics;
+
+/// The key of a note, in a field's metadata, on how to write it as JSON.
+pub const NOTE: &str = "leeway";
+pub const UUID: &str = "uuid";
+/// The column has no value in the whole file, so only a written null shows that it is there.
+pub const ALWAYS_NULL: &str = "null";
 
 pub struct Layout {
     /// The types to decode into.
@@ -113,10 +119,25 @@ impl Walk<'_> {
             DataType::Map(entries, sorted) => (DataType::Map(self.field(entries, None), *sorted), Sort::Collection),
             scalar => self.scalar(scalar),
         };
+        let note = if ty.is_nested() { None } else { self.note(first_leaf, steps.is_some()) };
         if let Some(steps) = steps {
             self.nodes.insert(position, Node { path: steps.join("."), steps, leaves: first_leaf..self.leaf, sort });
         }
-        Arc::new(field.as_ref().clone().with_data_type(ty))
+        let metadata = note.map(|note| (NOTE.to_owned(), note.to_owned())).into_iter().collect();
+        Arc::new(field.as_ref().clone().with_data_type(ty).with_metadata(metadata))
+    }
+
+    fn note(&self, leaf: usize, outside_collections: bool) -> Option<&'static str> {
+        let is_null = |group: &RowGroupMetaData| {
+            let nulls = group.columns().get(leaf).and_then(|column| column.statistics()?.null_count_opt());
+            nulls == Some(group.num_rows() as u64)
+        };
+        match self.metadata.file_metadata().schema_descr().columns().get(leaf)?.logical_type_ref() {
+            Some(LogicalType::Unknown) if outside_collections => Some(ALWAYS_NULL),
+            _ if outside_collections && self.metadata.row_groups().iter().all(is_null) => Some(ALWAYS_NULL),
+            Some(LogicalType::Uuid) => Some(UUID),
+            _ => None,
+        }
     }
 
     fn scalar(&mut self, ty: &DataType) -> (DataType, Sort) {

@@ -60,8 +60,8 @@ impl Group<'_> {
             Sort::Text => {
                 let range = texts(column, statistics);
                 let kinds = match range {
-                    // No number, time or dash comes this late in the alphabet.
-                    Some((min, _)) if min >= ":" => Some(Kinds::TEXT),
+                    // Numbers, times and dashes start with a digit or `-`.
+                    Some((min, max)) if min >= ":" || min >= "." && max < "0" => Some(Kinds::TEXT),
                     _ => self.dictionary_kinds(column)?,
                 };
                 let range = text_range(column, statistics);
