@@ -31,7 +31,9 @@ use crate::{Config, options, wire};
 
 type Stream<T> = BoxStream<'static, Result<T>>;
 
-const ACTIONS: [(&str, &str); 7] = [
+const ACTIONS: [(&str, &str); 9] = [
+    ("Compile", "Compiles a query for another engine. The body is JSON: {\"query\": …, \"to\": …}"),
+    ("CreatePreparedSubstraitPlan", "Prepares a Substrait plan"),
     ("CreatePreparedStatement", "Prepares a statement in PPL or SQL"),
     ("ClosePreparedStatement", "Frees a prepared statement"),
     ("CancelFlightInfo", "Stops a query"),
@@ -86,6 +88,9 @@ impl Service {
             Command::CommandStatementQuery(statement) => {
                 self.issue(call, self.runner.plan(call, &statement.query.into(), Vec::new()).await?).await?
             }
+            Command::CommandStatementSubstraitPlan(statement) => {
+                self.issue(call, self.runner.plan(call, &statement.plan.into(), Vec::new()).await?).await?
+            }
             Command::CommandPreparedStatementQuery(statement) => {
                 self.issue(call, self.statements.plan(call, &statement.prepared_statement_handle).await?).await?
             }
@@ -126,6 +131,7 @@ impl Service {
             "SetSessionOptions" => {
                 options::set(call, decode(&body)?, &self.runner.engine.session().settings()).encode_to_vec()
             }
+            "Compile" => self.compile(call, &body).await?,
             "GetSessionOptions" => options::get(call)?.encode_to_vec(),
             "CloseSession" => {
                 self.connections.close(&call.connection);
@@ -136,11 +142,14 @@ impl Service {
                 CancelFlightInfoResult::new(self.cancel(call, info)?).encode_to_vec()
             }
             _ if ACTIONS.iter().all(|(known, _)| *known != name) => {
-                return Err(Status::unimplemented("no such action; Leeway has no transactions or Substrait input"));
+                return Err(Status::unimplemented("no such action; Leeway has no transactions"));
             }
             _ => match command(&body)? {
                 Command::ActionCreatePreparedStatementRequest(request) => {
-                    self.statements.create(call, request.query).await?.as_any().encode_to_vec()
+                    self.statements.create(call, request.query.into()).await?.as_any().encode_to_vec()
+                }
+                Command::ActionCreatePreparedSubstraitPlanRequest(request) => {
+                    self.statements.create(call, request.plan.into()).await?.as_any().encode_to_vec()
                 }
                 Command::ActionClosePreparedStatementRequest(request) => {
                     self.statements.close(call, &request.prepared_statement_handle);
@@ -153,6 +162,18 @@ impl Service {
                 other => return Err(status::unexpected(&other)),
             },
         }))
+    }
+
+    async fn compile(&self, call: &Call, body: &[u8]) -> Result<Vec<u8>> {
+        #[derive(serde::Deserialize)]
+        struct Request {
+            query: String,
+            to: String,
+        }
+        let request: Request = serde_json::from_slice(body).map_err(status::invalid)?;
+        let target = request.to.parse().map_err(status::invalid)?;
+        let plan = self.runner.describe(call, &request.query.into(), Vec::new()).await?;
+        self.runner.work(async move { plan.prepared.compile(target).map_err(status::from_engine) }).await
     }
 
     fn cancel(&self, call: &Call, info: FlightInfo) -> Result<CancelStatus> {
@@ -204,6 +225,9 @@ impl FlightService for Service {
         let schema = match command(&descriptor.cmd)? {
             Command::CommandStatementQuery(statement) => {
                 self.runner.describe(&call, &statement.query.into(), Vec::new()).await?.schema
+            }
+            Command::CommandStatementSubstraitPlan(statement) => {
+                self.runner.describe(&call, &statement.plan.into(), Vec::new()).await?.schema
             }
             Command::CommandPreparedStatementQuery(statement) => {
                 self.statements.schema(&call, &statement.prepared_statement_handle)?

@@ -16,7 +16,7 @@ const LAYERS: &[(&str, &[&str], &[&str])] = &[
     ("storage", &["values"], &["datafusion", "tonic"]),
     ("functions", &["values"], &["datafusion", "object_store", "tonic"]),
     ("export", &["values", "syntax", "plan"], &["datafusion", "object_store", "tonic"]),
-    ("engine", &["values", "syntax", "sql", "plan", "storage", "functions"], &["arrow-flight", "tonic"]),
+    ("engine", &["values", "syntax", "sql", "plan", "storage", "functions", "export"], &["arrow-flight", "tonic"]),
     ("cluster", &["values", "storage", "engine"], &[]),
     ("terminal", &["syntax", "plan", "engine", "flight"], &["datafusion", "object_store", "tonic"]),
     ("flight", &["values", "syntax", "engine"], &["object_store", "parquet"]),

@@ -12,7 +12,7 @@ use leeway_storage::{Options, Store};
 use leeway_values::Value;
 use sysinfo::{MemoryRefreshKind, System};
 
-use crate::prepare::prepare;
+use crate::prepare::{prepare, prepare_substrait};
 use crate::{Prepared, Result, Session};
 
 #[derive(Clone, Debug, Default)]
@@ -67,6 +67,11 @@ impl Engine {
     /// Types the fields that a statement names, and plans it. It changes nothing in the session until it is executed.
     pub async fn prepare(&self, text: &str, session: &Session, parameters: &[Value]) -> Result<Prepared> {
         prepare(self, text, session, parameters).await
+    }
+
+    /// Plans a Substrait plan, as protobuf bytes. Its named tables are indices, read with the session's rights.
+    pub async fn prepare_substrait(&self, plan: &[u8], session: &Session) -> Result<Prepared> {
+        prepare_substrait(self, plan, session).await
     }
 
     /// The names of the indices and views that the session may read, sorted.

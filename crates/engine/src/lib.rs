@@ -6,6 +6,7 @@
 
 mod aggregate;
 mod client;
+mod compile;
 mod dynamic;
 mod engine;
 mod error;
@@ -26,6 +27,7 @@ mod split;
 mod views;
 mod window;
 
+pub use compile::Target;
 pub use engine::{Config, Engine};
 pub use error::{Error, ErrorKind, Result};
 pub use leeway_plan::{Settings, Table};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arrow::array::AsArray;
 use arrow::datatypes::Int64Type;
 use futures::TryStreamExt;
+use leeway_export::substrait;
 use leeway_plan::{Context, Reports, Settings, Source, Table, analyze, demands, ir};
 use leeway_storage::Index;
 use leeway_syntax::ast::{CommandKind, ExplainMode, Query, Statement};
@@ -73,6 +74,43 @@ pub async fn prepare(engine: &Engine, text: &str, session: &Session, parameters:
         }
     };
     Ok(Prepared::new(engine.clone(), session.clone(), action))
+}
+
+pub async fn prepare_substrait(engine: &Engine, bytes: &[u8], session: &Session) -> Result<Prepared> {
+    let (plan, settings) = (substrait::from_bytes(bytes)?, session.settings());
+    let (_, tables) = substrait::import(&plan, &[], settings.permissive)?;
+    let source = |table: substrait::Table| Source {
+        patterns: vec![Name::new(table.patterns, Span::default())],
+        demand: table.demand,
+        drift: false,
+    };
+    let preparation = Preparation {
+        engine,
+        session,
+        expansion: Expansion::new(""),
+        settings: settings.clone(),
+        parameters: &[],
+        now: 0,
+    };
+    let surveyed = preparation.survey(&tables.into_iter().map(source).collect::<Vec<_>>()).await?;
+    if let Some(table) = surveyed.tables.first() {
+        return Err(Error::new(ErrorKind::Unsupported, format!("a Substrait plan cannot read `{}`", table.name)));
+    }
+    let indices: Vec<_> =
+        surveyed.schemas.iter().map(|indices| indices.iter().map(|index| index.name.clone()).collect()).collect();
+    let plan = ir::Plan { warnings: surveyed.warnings, ..substrait::import(&plan, &indices, settings.permissive)?.0 };
+    let query = Analyzed {
+        plan,
+        sources: Arc::new(surveyed.sources),
+        settings,
+        explain: None,
+        shows_warnings: false,
+        unbound: false,
+        share: None,
+    };
+    let mut prepared = Prepared::new(engine.clone(), session.clone(), Action::Query(Box::new(query)));
+    prepared.foreign = true;
+    Ok(prepared)
 }
 
 impl Preparation<'_> {

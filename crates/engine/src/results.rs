@@ -31,6 +31,8 @@ pub struct Prepared {
     engine: Engine,
     session: Session,
     action: Arc<Action>,
+    /// A client wrote the plan, so its types are only claims, and a fault in them is the client's.
+    pub(crate) foreign: bool,
     schema: SchemaRef,
 }
 
@@ -68,7 +70,11 @@ impl Prepared {
             Action::Query(query) if query.explain.is_some() => client::schema([("plan", &Type::String)]),
             Action::Query(query) => client::schema(query.plan.output.iter().map(|(name, value)| (&**name, &value.ty))),
         };
-        Prepared { engine, session, action: Arc::new(action), schema }
+        Prepared { engine, session, foreign: false, action: Arc::new(action), schema }
+    }
+
+    pub(crate) fn analyzed(&self) -> Option<&Analyzed> {
+        if let Action::Query(query) = &*self.action { Some(query) } else { None }
     }
 
     /// Every field is nullable, and has a name of its own.
@@ -98,6 +104,14 @@ impl Prepared {
     pub fn execute(&self) -> Result<Results> {
         match &*self.action {
             Action::Set(settings) => self.set(settings),
+            Action::Query(query) if self.foreign => {
+                let mut results = self.query(query).map_err(blame_the_plan)?;
+                results.batches = results
+                    .batches
+                    .take()
+                    .map(|rows| rows.map_err(|error| blame_the_plan(error.into()).into()).boxed());
+                Ok(results)
+            }
             Action::Query(query) => self.query(query),
         }
     }
@@ -153,6 +167,15 @@ impl Prepared {
             batch(schema, vec![client::texts(text.lines())], text.lines().count())
         };
         stream::once(lines).boxed()
+    }
+}
+
+fn blame_the_plan(error: Error) -> Error {
+    match error.kind {
+        ErrorKind::Internal => {
+            Error::new(ErrorKind::Invalid, "the plan calls a function with types that it does not take or give")
+        }
+        _ => error,
     }
 }
 

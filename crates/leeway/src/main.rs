@@ -1,5 +1,6 @@
 //! The one binary. It reads its arguments and hands them to a library; it has no logic of its own.
 
+mod compile;
 mod engine;
 mod ingest;
 mod query;
@@ -29,6 +30,8 @@ enum Command {
     Drift(query::Drift),
     /// Copy files into an index of Parquet segments, which is faster to query
     Ingest(ingest::Ingest),
+    /// Compile a query for another engine
+    Compile(compile::Compile),
     /// Serve the data by Arrow Flight SQL
     Serve(serve::Serve),
     /// Read a password and print its hash, for the server's configuration
@@ -55,6 +58,7 @@ fn run(command: Command, runtime: &Runtime) -> Result {
         Command::Query(query) => query.run(runtime),
         Command::Drift(drift) => drift.run(runtime),
         Command::Ingest(ingest) => ingest.run(runtime),
+        Command::Compile(compile) => compile.run(runtime),
         Command::Serve(serve) => serve.run(runtime),
         Command::HashPassword => {
             Ok(writeln!(io::stdout(), "{}", leeway_flight::hash_password(&leeway_terminal::read_password()?)?)?)

@@ -70,6 +70,18 @@ impl Type {
         Some(if width(self)? >= width(other)? { self.clone() } else { other.clone() })
     }
 
+    /// The type in which clients are sent such values: text, for those that Arrow has no type for.
+    pub fn for_clients(&self) -> Type {
+        match self {
+            Type::Null | Type::Any | Type::Ip | Type::Exact | Type::Rank => Type::String,
+            Type::Array(element) => Type::array(element.for_clients()),
+            Type::Struct(members) => {
+                Type::Struct(members.iter().map(|(name, ty)| (name.clone(), ty.for_clients())).collect())
+            }
+            other => other.clone(),
+        }
+    }
+
     /// The name without element or member types, as `describe` and `typeof` give it.
     pub fn name(&self) -> &'static str {
         match self {

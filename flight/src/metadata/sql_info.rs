@@ -21,6 +21,7 @@ const TEXTS: &[(SqlInfo, &str)] = &[
 
 const SUPPORTED: &[SqlInfo] = &[
     FlightSqlServerSql,
+    FlightSqlServerSubstrait,
     FlightSqlServerCancel,
     FlightSqlServerBulkIngestion,
     SqlAllTablesAreSelectable,
@@ -36,7 +37,6 @@ const SUPPORTED: &[SqlInfo] = &[
 
 const UNSUPPORTED: &[SqlInfo] = &[
     FlightSqlServerReadOnly,
-    FlightSqlServerSubstrait,
     FlightSqlServerIngestTransactionsSupported,
     SqlDdlCatalog,
     SqlDdlSchema,

@@ -8,11 +8,13 @@ mod history;
 pub mod parameters;
 mod runner;
 mod shelf;
+mod source;
 mod statements;
 mod system;
 mod tickets;
 
 pub use runner::{Plan, Runner};
+pub use source::Source;
 pub use statements::Statements;
 pub use system::{SYSTEM_SCHEMA, SYSTEM_TABLES, system_table};
 pub use tickets::Tickets;

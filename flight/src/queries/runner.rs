@@ -15,6 +15,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::sync::CancellationToken;
 use tonic::Status;
 
+use super::Source;
 use super::admission::{Admission, Turn};
 use super::history::{Entry, History};
 use crate::access::{Call, Connection};
@@ -73,21 +74,22 @@ impl Runner {
     }
 
     /// Plans a statement that is to be executed, so that a failure here is the query's.
-    pub async fn plan(&self, call: &Call, text: &Arc<str>, parameters: Vec<Value>) -> Result<Plan> {
+    pub async fn plan(&self, call: &Call, source: &Source, parameters: Vec<Value>) -> Result<Plan> {
         let began = Instant::now();
-        self.describe(call, text, parameters).await.or_else(|status| {
+        self.describe(call, source, parameters).await.or_else(|status| {
             call.connection.session.forget_warnings();
-            self.history.begin(call.user(), text, began.elapsed()).end(Err(status))
+            self.history.begin(call.user(), &source.text(), began.elapsed()).end(Err(status))
         })
     }
 
-    pub async fn describe(&self, call: &Call, text: &Arc<str>, parameters: Vec<Value>) -> Result<Plan> {
+    pub async fn describe(&self, call: &Call, source: &Source, parameters: Vec<Value>) -> Result<Plan> {
+        let text = source.text();
         // A lone `SET` must reach the connection, not the copy that holds this call's headers.
-        let session = if lone_settings(text).is_empty() { call.session()? } else { call.connection.session.clone() };
-        let (engine, query, began) = (self.engine.clone(), text.clone(), Instant::now());
-        let prepare = async move { engine.prepare(&query, &session, &parameters).await.map_err(status::from_engine) };
+        let session = if lone_settings(&text).is_empty() { call.session()? } else { call.connection.session.clone() };
+        let (engine, source, began) = (self.engine.clone(), source.clone(), Instant::now());
+        let prepare = async move { source.prepare(&engine, &session, &parameters).await.map_err(status::from_engine) };
         let prepared = self.work(prepare).await?;
-        Ok(Plan { text: text.clone(), schema: wire::schema(&prepared.schema()), prepared, planning: began.elapsed() })
+        Ok(Plan { text, schema: wire::schema(&prepared.schema()), prepared, planning: began.elapsed() })
     }
 
     /// Executes a statement for its effects, and gives its short report. A query's rows are dropped.

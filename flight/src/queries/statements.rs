@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use tonic::Status;
 
 use super::shelf::{Perishable, Shelf};
-use super::{Plan, Runner, parameters};
+use super::{Plan, Runner, Source, parameters};
 use crate::access::{Call, Connection};
 use crate::status::{self, Result};
 use crate::wire;
@@ -24,7 +24,7 @@ pub struct Statements {
 }
 
 struct Statement {
-    text: Arc<str>,
+    source: Source,
     schema: SchemaRef,
     parameter_count: usize,
     state: Mutex<State>,
@@ -57,16 +57,16 @@ impl Statements {
         Self { runner, shelf: Shelf::new(most_per_user) }
     }
 
-    pub async fn create(&self, call: &Call, text: String) -> Result<ActionCreatePreparedStatementResult> {
-        let (text, circumstances) = (Arc::from(text), circumstances(call)?);
-        let plan = self.runner.plan(call, &text, Vec::new()).await?;
+    pub async fn create(&self, call: &Call, source: Source) -> Result<ActionCreatePreparedStatementResult> {
+        let circumstances = circumstances(call)?;
+        let plan = self.runner.plan(call, &source, Vec::new()).await?;
         let (schema, parameter_count) = (plan.schema.clone(), plan.prepared.parameters().len());
         let dataset_schema = wire::schema_bytes(&schema)?;
         let parameter_schema = wire::schema_bytes(&parameters::schema(plan.prepared.parameters()))?;
 
         let unused = (parameter_count == 0).then(|| UnusedPlan { plan, made: Instant::now(), circumstances });
         let state = Mutex::new(State { holder: Arc::downgrade(&call.connection), parameters: Vec::new(), unused });
-        let handle = self.shelf.put(call.user(), Statement { text, schema, parameter_count, state });
+        let handle = self.shelf.put(call.user(), Statement { source, schema, parameter_count, state });
         let full =
             || status::limit("prepared statements are open", "max_prepared_statements", self.shelf.most_per_user);
         let prepared_statement_handle = handle.ok_or_else(full)?;
@@ -94,7 +94,7 @@ impl Statements {
         statement.check_count(&parameters)?;
         match unused {
             Some(unused) if unused.circumstances == circumstances => Ok(unused.plan),
-            _ => self.runner.plan(call, &statement.text, parameters).await,
+            _ => self.runner.plan(call, &statement.source, parameters).await,
         }
     }
 

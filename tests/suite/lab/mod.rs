@@ -11,7 +11,7 @@ use std::time::Duration;
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use futures::TryStreamExt;
-use leeway_engine::{Config, Engine, Error, ErrorKind, Session, Warning, WarningKind};
+use leeway_engine::{Config, Engine, Error, ErrorKind, Prepared, Session, Target, Warning, WarningKind};
 use tokio::runtime::{Builder, Runtime};
 
 pub use folder::{Folder, encoded};
@@ -33,6 +33,8 @@ pub enum Way {
     ManyThreads,
     Nullify,
     Permissive,
+    /// Compiled to Substrait, and run from that.
+    Substrait,
 }
 
 impl Way {
@@ -43,18 +45,24 @@ impl Way {
         (Way::ManyThreads, "threads"),
         (Way::Nullify, "nullify"),
         (Way::Permissive, "permissive"),
+        (Way::Substrait, "substrait"),
     ];
 
     /// The looser modes promise nothing of a query that fails, or that names an unmapped field.
     pub fn must_agree_with(self, plain: &Outcome) -> bool {
         let unmapped =
             |warning: &Warning| matches!(warning.kind, WarningKind::UnknownField | WarningKind::UnmappedField);
+        if self == Way::Substrait {
+            return plain.as_ref().is_ok_and(|answer| answer.is_query);
+        }
         !matches!(self, Way::Nullify | Way::Permissive)
             || plain.as_ref().is_ok_and(|answer| !answer.warnings.iter().any(unmapped))
     }
 }
 
 pub struct Answer {
+    /// It was no `SET` or the like.
+    pub is_query: bool,
     pub table: Table,
     pub warnings: Vec<Warning>,
     pub schema: SchemaRef,
@@ -79,7 +87,7 @@ impl Lab {
     /// Runs the statements in one new session, and gives the outcome of the last, or the first error.
     pub fn run(&mut self, way: Way, statements: &[impl AsRef<str>]) -> Outcome {
         let (engine, setting) = match way {
-            Way::Plain => (self.engine(2), None),
+            Way::Plain | Way::Substrait => (self.engine(2), None),
             Way::NoPushdown => (self.engine(2), Some(("pushdown", "off"))),
             Way::OneThread => (self.engine(1), None),
             Way::ManyThreads => (self.engine(7), None),
@@ -94,7 +102,30 @@ impl Lab {
         for statement in earlier {
             guarded(execute(engine.clone(), session.clone(), statement.as_ref().into()))?;
         }
+        if way == Way::Substrait {
+            let plan = RUNTIME
+                .block_on(RUNTIME.spawn(compile(
+                    engine.clone(),
+                    session.clone(),
+                    last.as_ref().into(),
+                    Target::Substrait,
+                )))
+                .unwrap()?;
+            // A plan holds no settings, and it is those that let a bad record be skipped.
+            session.set("ppl.query.permissive", "true")?;
+            return guarded(async move { answer(engine.prepare_substrait(&plan, &session).await?).await });
+        }
         guarded(execute(engine, session, last.as_ref().into()))
+    }
+
+    pub fn compile(&mut self, statement: &str, target: Target) -> Vec<u8> {
+        let engine = self.engine(2);
+        RUNTIME.block_on(compile(engine.clone(), engine.session(), statement.into(), target)).unwrap()
+    }
+
+    pub fn run_substrait(&mut self, plan: Vec<u8>) -> Outcome {
+        let engine = self.engine(2);
+        guarded(async move { answer(engine.prepare_substrait(&plan, &engine.session()).await?).await })
     }
 
     /// The text without the name of the temporary folder, which differs from run to run.
@@ -113,9 +144,18 @@ fn open(data: &Path, threads: usize) -> Engine {
 }
 
 async fn execute(engine: Engine, session: Session, statement: String) -> Outcome {
-    let mut results = engine.prepare(&statement, &session, &[]).await?.execute()?;
+    answer(engine.prepare(&statement, &session, &[]).await?).await
+}
+
+async fn compile(engine: Engine, session: Session, statement: String, target: Target) -> Result<Vec<u8>, Error> {
+    engine.prepare(&statement, &session, &[]).await?.compile(target)
+}
+
+async fn answer(prepared: Prepared) -> Outcome {
+    let mut results = prepared.execute()?;
     let batches: Vec<_> = (&mut results).try_collect().await?;
     Ok(Answer {
+        is_query: prepared.plan().is_ok(),
         table: Table::new(&results.schema(), &batches),
         warnings: results.warnings(),
         schema: results.schema(),

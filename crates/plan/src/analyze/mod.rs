@@ -136,21 +136,10 @@ impl Analyzer<'_> {
         for field in rows.scope.listed() {
             field.operand.notices.iter().for_each(|notice| self.warn(notice));
             let value = field.operand.shown();
-            let sent = client_type(&value.ty);
+            let sent = value.ty.for_clients();
             output.push((field.name.clone(), value.cast(sent, CastRule::Text)));
         }
         let (parameters, warnings) = (self.parameters.types(), std::mem::take(&mut self.warnings));
         Ok(Plan { relation: rows.relation, order: rows.order, output, parameters, warnings, probe: None })
-    }
-}
-
-fn client_type(ty: &Type) -> Type {
-    match ty {
-        Type::Null | Type::Any | Type::Ip => Type::String,
-        Type::Array(element) => Type::array(client_type(element)),
-        Type::Struct(members) => {
-            Type::Struct(members.iter().map(|(name, ty)| (name.clone(), client_type(ty))).collect())
-        }
-        other => other.clone(),
     }
 }
