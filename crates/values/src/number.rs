@@ -55,7 +55,7 @@ impl Number {
     fn split(self) -> (f64, i64) {
         match self {
             Number::Integer(integer) if integer.unsigned_abs() <= 1 << 53 => (integer as f64, 0),
-            Number::Integer(integer) => (integer as f64, (i128::from(integer) - integer as f64 as i128) as i64),
+            Number::Integer(integer) => (integer as f64, lost_by_rounding(integer)),
             Number::Huge(nearest, rest) => (nearest, rest),
             Number::Fraction(double) => (double, 0),
         }
@@ -93,6 +93,13 @@ impl Number {
         let magnitude = nearest.abs().to_bits() as i64;
         (i128::from(if nearest < 0.0 { -magnitude } else { magnitude }) << 64) + i128::from(rest)
     }
+}
+
+/// Kept out of line, or its slow conversion is made for every small number too.
+#[cold]
+#[inline(never)]
+fn lost_by_rounding(integer: i64) -> i64 {
+    (i128::from(integer) - integer as f64 as i128) as i64
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, BooleanArray};
+use arrow::array::{Array, ArrayRef, BooleanArray, ListArray};
 use arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::{Result, ScalarValue};
 use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
@@ -29,6 +29,12 @@ pub trait Fold: Debug + Send + Sync + 'static {
     fn partials(&self, states: Vec<Self::State>) -> Result<ArrayRef>;
 
     fn results(&self, states: Vec<Self::State>) -> Result<ArrayRef>;
+}
+
+/// Each element of some partial states that are arrays, with its group.
+pub fn owners(partials: &ListArray, groups: &[usize]) -> impl Iterator<Item = (usize, usize)> {
+    let spans = partials.value_offsets().windows(2).zip(groups);
+    spans.flat_map(|(span, group)| (span[0]..span[1]).map(|at| (at as usize, *group)))
 }
 
 pub fn function(name: &'static str, fold: impl Fold) -> Arc<AggregateUDF> {

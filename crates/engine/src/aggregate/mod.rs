@@ -1,5 +1,6 @@
 //! The IR's aggregates as DataFusion's: its own where they agree, and otherwise a [`Fold`].
 
+mod distinct;
 mod fold;
 mod ordered;
 mod percentile;
@@ -14,7 +15,8 @@ use itertools::Itertools;
 use leeway_plan::ir::{Aggregate, AggregateFunction, CastRule, Column, Expr, ExprKind, SortKey};
 use leeway_values::{Type, Value};
 
-use self::fold::function;
+use self::distinct::{DistinctIntegers, DistinctTexts};
+use self::fold::{function, owners};
 use self::ordered::Ordered;
 pub use self::ordered::{converter, lists};
 use self::percentile::Percentile;
@@ -77,6 +79,8 @@ pub fn bind(
     let ty = &aggregate.value.ty;
     let distinct = matches!(aggregate.function, F::CountDistinct | F::ApproximateCountDistinct);
     let udaf = match &aggregate.function {
+        _ if distinct && (ty.is_whole() || ty.is_temporal()) => function("count", DistinctIntegers),
+        _ if distinct && *ty == Type::String => function("count", DistinctTexts::default()),
         F::Count | F::CountDistinct | F::ApproximateCountDistinct => count::count_udaf(),
         F::Sum(blame) if ty.is_whole() => function("sum", WholeSum { blame: blame.clone(), ledger: ledger.clone() }),
         F::Sum(_) => stock_sum::sum_udaf(),

@@ -4,20 +4,21 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, LargeBinaryArray, ListArray, UInt64Array};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
-use arrow::compute::{SortOptions, take};
+use arrow::compute::{LexicographicalComparator, SortColumn, SortOptions, take, take_arrays};
 use arrow::datatypes::{DataType, Field};
 use arrow::row::{RowConverter, SortField};
 use datafusion::common::{Result, internal_datafusion_err};
 use leeway_functions::arrow_type;
 use leeway_plan::ir::{Aggregate, AggregateFunction};
 
-use super::fold::Fold;
-use super::order_of;
+use super::fold::{Fold, owners};
+use super::{arguments, order_of};
 use crate::{Error, ErrorKind};
 
 #[derive(Debug)]
 pub struct Ordered {
     converter: RowConverter,
+    options: Vec<SortOptions>,
     value_type: DataType,
     limit: usize,
     distinct: bool,
@@ -34,11 +35,15 @@ pub struct Kept {
 
 /// Encodes an aggregate's arguments so that they sort by its order, and then by value.
 pub fn converter(aggregate: &Aggregate) -> Result<RowConverter> {
-    let keys = order_of(&aggregate.function).iter().map(|key| {
-        let options = SortOptions { descending: key.descending, nulls_first: key.nulls_first };
-        SortField::new_with_options(arrow_type(&key.value.ty), options)
-    });
-    Ok(RowConverter::new(keys.chain([SortField::new(arrow_type(&aggregate.value.ty))]).collect())?)
+    let fields = arguments(aggregate).zip(sort_options(aggregate));
+    Ok(RowConverter::new(
+        fields.map(|(argument, options)| SortField::new_with_options(arrow_type(&argument.ty), options)).collect(),
+    )?)
+}
+
+fn sort_options(aggregate: &Aggregate) -> impl Iterator<Item = SortOptions> {
+    let keys = order_of(&aggregate.function).iter();
+    keys.map(|key| SortOptions::new(key.descending, key.nulls_first)).chain([SortOptions::default()])
 }
 
 /// Cuts values into arrays of these lengths. An empty one is null.
@@ -64,11 +69,37 @@ impl Ordered {
         };
         Ok(Ordered {
             converter: converter(aggregate)?,
+            options: sort_options(aggregate).collect(),
             value_type: arrow_type(&aggregate.value.ty),
             limit,
             distinct: aggregate.function == AggregateFunction::CollectDistinct,
             first: matches!(aggregate.function, AggregateFunction::First(_)),
         })
+    }
+
+    /// The row of each group that comes first. Comparing rows costs much less than encoding them.
+    fn best_of_each(
+        &self,
+        args: &[ArrayRef],
+        rows: impl Iterator<Item = usize>,
+        groups: &[usize],
+        count: usize,
+    ) -> Vec<usize> {
+        let columns = args
+            .iter()
+            .zip(&self.options)
+            .map(|(values, options)| SortColumn { values: values.clone(), options: Some(*options) });
+        let Ok(comparator) = LexicographicalComparator::try_new(&columns.collect::<Vec<_>>()) else {
+            return rows.collect();
+        };
+        let mut best = vec![None; count];
+        for row in rows {
+            let best = &mut best[groups[row]];
+            if best.is_none_or(|best| comparator.compare(row, best).is_lt()) {
+                *best = Some(row);
+            }
+        }
+        best.into_iter().flatten().collect()
     }
 
     fn offer(&self, kept: &mut Kept, item: &[u8]) -> isize {
@@ -108,17 +139,22 @@ impl Fold for Ordered {
     }
 
     fn update(&self, states: &mut [Kept], args: &[ArrayRef], groups: &[usize]) -> Result<isize> {
-        let (items, nulls) = (self.converter.convert_columns(args)?, args.last().and_then(Array::logical_nulls));
+        let nulls = args.last().and_then(Array::logical_nulls);
         let present = (0..groups.len()).filter(|row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(*row)));
-        Ok(present.map(|row| self.offer(&mut states[groups[row]], items.row(row).data())).sum())
+        let rows = if self.first && states.len() < groups.len() {
+            self.best_of_each(args, present, groups, states.len())
+        } else {
+            present.collect()
+        };
+        let picked = UInt64Array::from_iter_values(rows.iter().map(|row| *row as u64));
+        let items = self.converter.convert_columns(&take_arrays(args, &picked, None)?)?;
+        Ok(rows.iter().zip(&items).map(|(row, item)| self.offer(&mut states[groups[*row]], item.data())).sum())
     }
 
     fn merge(&self, states: &mut [Kept], partials: &ArrayRef, groups: &[usize]) -> Result<isize> {
         let partials = partials.as_list::<i32>();
         let items = partials.values().as_binary::<i64>();
-        let spans = partials.value_offsets().windows(2).zip(groups);
-        let owned = spans.flat_map(|(span, group)| (span[0]..span[1]).map(|at| (at as usize, *group)));
-        Ok(owned.map(|(at, group)| self.offer(&mut states[group], items.value(at))).sum())
+        Ok(owners(partials, groups).map(|(at, group)| self.offer(&mut states[group], items.value(at))).sum())
     }
 
     fn partials(&self, states: Vec<Kept>) -> Result<ArrayRef> {

@@ -17,8 +17,28 @@ pub struct WholeSum {
     pub ledger: Arc<Ledger>,
 }
 
+/// An `Option<i128>` in half the space, since the cost of many groups is in cache misses.
+#[derive(Clone, Copy, Debug)]
+pub struct Total(i128);
+
+impl Default for Total {
+    fn default() -> Total {
+        Total(i128::MIN)
+    }
+}
+
+impl Total {
+    fn get(self) -> Option<i128> {
+        (self.0 != i128::MIN).then_some(self.0)
+    }
+
+    fn add(&mut self, value: i128) {
+        self.0 = self.get().unwrap_or(0) + value;
+    }
+}
+
 impl Fold for WholeSum {
-    type State = Option<i128>;
+    type State = Total;
 
     fn partial_type(&self) -> DataType {
         DataType::Decimal128(38, 0)
@@ -28,35 +48,38 @@ impl Fold for WholeSum {
         DataType::Int64
     }
 
-    fn update(&self, sums: &mut [Option<i128>], args: &[ArrayRef], groups: &[usize]) -> Result<isize> {
+    fn update(&self, sums: &mut [Total], args: &[ArrayRef], groups: &[usize]) -> Result<isize> {
         let values = args[0].as_primitive::<Int64Type>();
         let dense = values.values().iter().map(|value| i128::from(*value));
         match sums {
-            [sum] if values.null_count() == 0 && !values.is_empty() => *sum.get_or_insert(0) += dense.sum::<i128>(),
+            [sum] if values.null_count() == 0 && !values.is_empty() => sum.add(dense.sum()),
             _ if values.null_count() == 0 => add(sums, dense.map(Some), groups),
             _ => add(sums, values.iter().map(|value| value.map(i128::from)), groups),
         }
         Ok(0)
     }
 
-    fn merge(&self, sums: &mut [Option<i128>], partials: &ArrayRef, groups: &[usize]) -> Result<isize> {
-        add(sums, partials.as_primitive::<Decimal128Type>().iter(), groups);
+    fn merge(&self, sums: &mut [Total], partials: &ArrayRef, groups: &[usize]) -> Result<isize> {
+        match partials.as_primitive::<Decimal128Type>() {
+            dense if dense.null_count() == 0 => add(sums, dense.values().iter().copied().map(Some), groups),
+            sparse => add(sums, sparse.iter(), groups),
+        }
         Ok(0)
     }
 
-    fn partials(&self, sums: Vec<Option<i128>>) -> Result<ArrayRef> {
-        Ok(Arc::new(Decimal128Array::from(sums).with_data_type(self.partial_type())))
+    fn partials(&self, sums: Vec<Total>) -> Result<ArrayRef> {
+        Ok(Arc::new(Decimal128Array::from_iter(sums.into_iter().map(Total::get)).with_data_type(self.partial_type())))
     }
 
-    fn results(&self, sums: Vec<Option<i128>>) -> Result<ArrayRef> {
-        narrow(&sums, self.blame.as_ref(), &self.ledger)
+    fn results(&self, sums: Vec<Total>) -> Result<ArrayRef> {
+        narrow(&sums.into_iter().map(Total::get).collect::<Vec<_>>(), self.blame.as_ref(), &self.ledger)
     }
 }
 
-fn add(sums: &mut [Option<i128>], values: impl Iterator<Item = Option<i128>>, groups: &[usize]) {
+fn add(sums: &mut [Total], values: impl Iterator<Item = Option<i128>>, groups: &[usize]) {
     for (value, group) in values.zip(groups) {
         if let Some(value) = value {
-            sums[*group] = Some(sums[*group].unwrap_or(0) + value);
+            sums[*group].add(value);
         }
     }
 }

@@ -43,8 +43,8 @@ impl Lowering<'_> {
         below.want(keys.iter().chain(read).cloned());
         let base = below.absorb(input);
 
-        let node = match sole_distinct_value(&aggregates, &below).filter(|value| !keys.contains(value)) {
-            Some(value) => self.count_distinct(base, below, &keys, value, &aggregates)?,
+        let node = match sole_distinct_value(&aggregates, &below).filter(|_| keys.is_empty()) {
+            Some(value) => self.count_distinct(base, below, value, &aggregates)?,
             None => self.group(base, below, &keys, &aggregates)?,
         };
         node.finish(&chain, self.run)
@@ -76,21 +76,19 @@ impl Lowering<'_> {
         }
     }
 
-    /// Groups by the value too, and counts those groups. That can spill, and needs no set for each group.
+    /// Groups by the value, and counts the groups. Unlike one large set, that can spill and use every thread.
     fn count_distinct(
         &mut self,
         base: &Relation,
         mut below: Chain,
-        keys: &[Column],
         value: Column,
         aggregates: &[(Column, Aggregate)],
     ) -> Result<Node> {
         let count = Aggregate { function: AggregateFunction::Count, value: Expr::from(&value) };
         let counts = aggregates.iter().map(|(column, _)| (column.clone(), count.clone())).collect_vec();
-        below.outputs = keys.iter().cloned().chain([value]).collect();
-        let pairs = below.outputs.clone();
-        let distinct = self.group(base, below, &pairs, &[])?;
-        self.group_rows(distinct, keys, &counts)
+        below.outputs = vec![value.clone()];
+        let distinct = self.group(base, below, &[value], &[])?;
+        self.group_rows(distinct, &[], &counts)
     }
 
     /// A minimum or maximum is in the first row by its value, which a scan finds in few of its chunks.

@@ -1,5 +1,7 @@
 //! Inside a scan a column may be a dictionary. What reads only that column is computed once for each distinct value.
 
+use std::sync::Arc;
+
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::BooleanBuffer;
 use arrow::compute::take;
@@ -31,6 +33,18 @@ pub fn matching(array: &ArrayRef, test: impl Fn(&ArrayRef) -> Result<BooleanBuff
             BooleanBuffer::new(keys.chunks(64).map(word).collect(), 0, keys.len())
         }
     })
+}
+
+/// For each row, the value of the first test that is true, or else the last value.
+pub fn choose(tests: &[BooleanBuffer], values: &ArrayRef, rows: usize) -> Result<ArrayRef> {
+    let (mut keys, mut open) = (vec![0_u16; rows], BooleanBuffer::new_set(rows));
+    for test in tests {
+        open = &open & &!test;
+        for (keys, word) in keys.chunks_mut(64).zip(open.bit_chunks().iter_padded()) {
+            keys.iter_mut().enumerate().for_each(|(bit, key)| *key += (word >> bit & 1) as u16);
+        }
+    }
+    Ok(Arc::new(Dictionary::try_new(keys.into(), values.clone())?))
 }
 
 pub fn is_true(tests: &ArrayRef) -> Result<BooleanBuffer> {

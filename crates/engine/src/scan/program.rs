@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
-use datafusion::common::{Result, internal_datafusion_err};
+use arrow::array::ArrayRef;
+use datafusion::common::{Result, ScalarValue, internal_datafusion_err};
 use foldhash::HashMap;
 use itertools::Itertools;
 use leeway_plan::ir::{CastRule, Column, Expr, ExprKind, Read};
@@ -56,6 +57,11 @@ pub enum Source {
     Row,
     Index,
     File,
+    /// A `case` of constants, as a dictionary: the value of the first test that is true, or else the last.
+    Choice {
+        tests: Vec<usize>,
+        values: ArrayRef,
+    },
     Computed {
         inputs: Vec<usize>,
         value: Physical,
@@ -87,6 +93,15 @@ pub struct Dynamic {
     pub keys: Vec<usize>,
     /// How many chunks it has been tried on without dropping enough rows to pay.
     pub misses: AtomicUsize,
+}
+
+impl Source {
+    pub fn inputs(&self) -> &[usize] {
+        match self {
+            Source::Computed { inputs, .. } | Source::Choice { tests: inputs, .. } => inputs,
+            Source::Stored(_) | Source::Row | Source::Index | Source::File => &[],
+        }
+    }
 }
 
 impl Stored {
@@ -149,11 +164,8 @@ impl Program {
             self.slots[*key].coding = Coding::Always;
         }
         for slot in (0..self.slots.len()).rev() {
-            let (earlier, [Slot { source: Source::Computed { inputs, .. }, coding, .. }, ..]) =
-                self.slots.split_at_mut(slot)
-            else {
-                continue;
-            };
+            let (earlier, later) = self.slots.split_at_mut(slot);
+            let (inputs, coding) = (later[0].source.inputs(), &later[0].coding);
             let coding = if slot < first_computed { *coding } else { Coding::IfText.max(*coding) };
             inputs.iter().for_each(|input| earlier[*input].coding = coding.max(earlier[*input].coding));
         }
@@ -250,6 +262,9 @@ impl Builder<'_> {
         if let Some(column) = expr.as_column().filter(|column| column.ty == *ty) {
             return self.slot(column);
         }
+        if let Some(choice) = self.choice(expr, ty)? {
+            return Ok(self.push(choice, None, false));
+        }
         let layout = Layout::new(expr.columns().into_iter().unique_by(|column| column.id).cloned().collect());
         let inputs: Vec<_> = layout.columns().iter().map(|column| self.slot(column)).try_collect()?;
         let value = Compiler::new(&layout, &self.run.ledger).compile_as(expr, ty)?;
@@ -268,11 +283,29 @@ impl Builder<'_> {
         Ok(self.push(Source::Computed { inputs, value, sole_input }, measure, uniform))
     }
 
+    /// Every test is run on every row, so there must be few, and only the first may fail.
+    fn choice(&mut self, expr: &Expr, ty: &Type) -> Result<Option<Source>> {
+        const MOST_ARMS: usize = 16;
+        let ExprKind::Case { arms, otherwise } = &expr.kind else { return Ok(None) };
+        if arms.len() > MOST_ARMS || arms.iter().skip(1).any(|(test, _)| test.can_fail()) {
+            return Ok(None);
+        }
+        let values = arms.iter().map(|(_, value)| value).chain([&**otherwise]);
+        let Some(values) = values.map(|value| self.folded(value, ty)).collect::<Option<Vec<_>>>() else {
+            return Ok(None);
+        };
+        let tests = arms.iter().map(|(test, _)| self.compute(test, &Type::Boolean)).try_collect()?;
+        Ok(Some(Source::Choice { tests, values: ScalarValue::iter_to_array(values)? }))
+    }
+
+    fn folded(&self, expr: &Expr, ty: &Type) -> Option<ScalarValue> {
+        let layout = inspect::is_constant(expr).then(|| Layout::new(expr.columns().into_iter().cloned().collect()))?;
+        constant(&Compiler::new(&layout, &self.run.ledger).compile_as(expr, ty).ok()?).cloned()
+    }
+
     fn measure(&self, expr: &Expr) -> Option<Arc<Measure>> {
-        if inspect::is_constant(expr) {
-            let layout = Layout::new(expr.columns().into_iter().cloned().collect());
-            let folded = Compiler::new(&layout, &self.run.ledger).compile(expr).ok()?;
-            return Some(Arc::new(Measure::Constant(constant(&folded)?.clone())));
+        if let Some(value) = self.folded(expr, &expr.ty) {
+            return Some(Arc::new(Measure::Constant(value)));
         }
         match &expr.kind {
             ExprKind::Column(column) => self.program.slots[self.slot(column).ok()?].measure.clone(),

@@ -12,9 +12,10 @@ use arrow::datatypes::UInt32Type;
 use datafusion::common::{Result, ScalarValue, internal_datafusion_err};
 use itertools::Itertools;
 use leeway_storage::Form;
+use leeway_values::Value;
 
 use super::Scan;
-use super::coded::{as_dictionary, is_true, matching, plain};
+use super::coded::{as_dictionary, choose, is_true, matching, plain};
 use super::program::{Coding, Dynamic, Slot, Source};
 use super::prune::Outcomes;
 use crate::Error;
@@ -215,11 +216,8 @@ impl Rows {
         let mut missing = vec![false; self.values.len()];
         let mut pending = slots.to_vec();
         while let Some(slot) = pending.pop() {
-            if self.values[slot].is_none()
-                && !std::mem::replace(&mut missing[slot], true)
-                && let Source::Computed { inputs, .. } = source(slot)
-            {
-                pending.extend(inputs);
+            if self.values[slot].is_none() && !std::mem::replace(&mut missing[slot], true) {
+                pending.extend(source(slot).inputs());
             }
         }
         let missing = missing.iter().positions(|missing| *missing).collect_vec();
@@ -241,7 +239,7 @@ impl Rows {
         for slot in slots {
             let Slot { source: Source::Stored(stored), coding, .. } = &scan.program.slots[*slot] else { continue };
             let Some((path, form)) = stored.request(&self.part) else { continue };
-            if (*coding == Coding::Always || *coding == Coding::IfText && form == Form::Verbatim)
+            if (*coding == Coding::Always || *coding == Coding::IfText && is_text(&self.part, &path, form))
                 && let positions = self.positions()?
                 && let Some(dictionary) = self.part.chunk.dictionary(&path, form, positions.as_deref())
             {
@@ -282,6 +280,10 @@ impl Rows {
                     }
                     None => Int64Array::from((first..first + self.count as i64).collect_vec()),
                 }))
+            }
+            Source::Choice { tests, values } => {
+                let tests = tests.iter().map(|test| matching(&self.get(*test)?, is_true));
+                choose(&tests.collect::<Result<Vec<_>>>()?, values, self.count)
             }
             Source::Computed { inputs, value, sole_input } => {
                 if let Some(sole) = sole_input
@@ -324,6 +326,12 @@ impl Rows {
         let Some(positions) = &mut self.positions else { return Ok(None) };
         Ok(Some(positions.catch_up(&mut self.masks)?.as_primitive::<UInt32Type>().values().clone()))
     }
+}
+
+/// Whether a column is text in this chunk, or is wanted as text.
+fn is_text(part: &Part, path: &str, form: Form) -> bool {
+    let least = || Some(part.chunk.bounds(path)?.range?.0);
+    form == Form::Verbatim || form == Form::Native && matches!(least(), None | Some(Value::String(_)))
 }
 
 impl Narrowing {
