@@ -6,6 +6,7 @@ mod functions;
 mod lab;
 mod layers;
 mod properties;
+mod resources;
 mod shortcuts;
 
 use std::fs;

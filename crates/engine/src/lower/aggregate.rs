@@ -50,7 +50,7 @@ impl Lowering<'_> {
         node.finish(&chain, self.run)
     }
 
-    fn group(
+    pub(super) fn group(
         &mut self,
         base: &Relation,
         below: Chain,

@@ -25,6 +25,8 @@ struct Side<'a> {
     keys: Vec<Column>,
     /// Its rows that have no match still come out.
     kept: bool,
+    /// All that matters is which keys it has.
+    keys_only: bool,
 }
 
 impl Side<'_> {
@@ -62,18 +64,24 @@ impl Lowering<'_> {
         let mut sides = [0, 1].map(|side| {
             let columns = facts::columns(inputs[side]);
             let chain = if padded[side] { Chain::default() } else { chain.split_off(|c| columns.contains(&c.id)) };
-            Side { relation: inputs[side], columns, chain, keys: Vec::new(), kept: kept[side] }
+            Side { relation: inputs[side], columns, chain, keys: Vec::new(), kept: kept[side], keys_only: false }
         });
         let (mut residue, nulls_match) = self.place_terms(terms, &mut sides, &chain);
         if *kind == JoinKind::Inner {
             chain.filters = std::mem::take(&mut residue);
         }
 
+        sides[1].keys_only = matches!(kind, JoinKind::Semi | JoinKind::Anti | JoinKind::Mark(_))
+            && !residue.iter().flat_map(Expr::columns).any(sides[1].has());
+
         let mut needed = chain.inputs();
         needed.extend(residue.iter().flat_map(Expr::columns).cloned());
         let sizes = sides.each_mut().map(|side| {
             let wanted = needed.iter().filter(|column| side.has()(column)).chain(&side.keys).cloned().collect_vec();
             side.chain.want(wanted);
+            if side.keys_only && side.keys.is_empty() {
+                return 0.0;
+            }
             facts::rows(side.relation, &self.run.sources) * facts::selectivity(&side.chain.filters)
         });
         let swapped = sizes[1] < sizes[0];
@@ -135,8 +143,8 @@ impl Lowering<'_> {
         mark: Option<&Column>,
         above: &Chain,
     ) -> Result<Node> {
-        let [build_side, mut probe_side] = sides;
-        let mut build = self.lower(build_side.relation, build_side.chain)?;
+        let [mut build_side, mut probe_side] = sides;
+        let mut build = self.side(&mut build_side)?;
         if self.has_dynamic_filters() && !probe_side.kept && !join.nulls_match {
             for (built, probed) in
                 build_side.keys.iter().zip(&probe_side.keys).filter(|(key, _)| is_filterable(&key.ty))
@@ -147,7 +155,7 @@ impl Lowering<'_> {
                 build = build.publish(publication, self.run)?;
             }
         }
-        let probe = self.lower(probe_side.relation, probe_side.chain)?;
+        let probe = self.side(&mut probe_side)?;
 
         let (built, probed) = (build.layout.columns(), probe.layout.columns());
         let columns = match join.ty {
@@ -187,6 +195,18 @@ impl Lowering<'_> {
         let builder = HashJoinExecBuilder::new(build.plan, probe.plan, on, join.ty).with_partition_mode(mode);
         let builder = builder.with_filter(filter).with_null_equality(nulls).with_projection(Some(projection));
         Ok(Node::new(builder.build_exec()?, columns))
+    }
+
+    /// DataFusion visits every matching pair even to learn that there is one, so repeated keys are dropped first.
+    fn side(&mut self, side: &mut Side) -> Result<Node> {
+        let mut chain = std::mem::take(&mut side.chain);
+        if !side.keys_only {
+            self.lower(side.relation, chain)
+        } else if side.keys.is_empty() {
+            self.sorted(side.relation, chain, Vec::new(), Some(1))?.limit(0, Some(1))
+        } else {
+            self.group(chain.absorb(side.relation), chain, &side.keys, &[])
+        }
     }
 
     fn join_filter(&self, terms: &[Expr], build: &Layout, probe: &Layout) -> Result<Option<JoinFilter>> {

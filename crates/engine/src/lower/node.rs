@@ -6,6 +6,7 @@ use datafusion::common::{Result, internal_datafusion_err};
 use datafusion::physical_expr::{LexOrdering, PhysicalSortExpr};
 use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
 use datafusion::physical_plan::filter::FilterExec;
+use datafusion::physical_plan::limit::GlobalLimitExec;
 use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
@@ -64,6 +65,10 @@ impl Node {
         self.under(|plan| {
             Ok(Arc::new(SortExec::new(ordering, plan).with_preserve_partitioning(true).with_fetch(fetch)))
         })
+    }
+
+    pub fn limit(self, offset: usize, count: Option<usize>) -> Result<Node> {
+        self.under(|plan| Ok(Arc::new(GlobalLimitExec::new(plan, offset, count))))
     }
 
     pub fn publish(self, publication: Publication, run: &Run) -> Result<Node> {

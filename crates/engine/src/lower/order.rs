@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use datafusion::common::Result;
-use datafusion::physical_plan::limit::GlobalLimitExec;
+
 use datafusion::physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
 use itertools::Itertools;
 use leeway_plan::ir::{self, Column, Comparison, Expr, ExprKind, Read, Relation, SortKey, WindowFunction};
@@ -92,7 +92,7 @@ impl Lowering<'_> {
         let mut below = Chain::of(chain.inputs());
         let keys = self.keys(order, &mut below);
         let sorted = self.sorted(input, below, keys, count.map(|count| offset + count))?;
-        sorted.under(|plan| Ok(Arc::new(GlobalLimitExec::new(plan, offset, count))))?.finish(chain, self.run)
+        sorted.limit(offset, count)?.finish(chain, self.run)
     }
 
     pub(super) fn window(
