@@ -146,13 +146,14 @@ fn a_join_gives_the_pairs_of_two_loops() {
             pairs.extend(right.iter().filter(|r| !left.iter().any(|l| matches(l, r))).map(|r| (None, n(r))));
         }
         pairs.retain(|(l, r)| *if filtered == "ln" { l } else { r } < Some(after));
-        let pairs = pairs.into_iter().sorted().rev().take(if top { 5 } else { usize::MAX });
-        let expected = pairs.map(|(l, r)| if one_sided || top { cell(l) } else { format!("{} {}", cell(l), cell(r)) });
-        assert_eq!(
-            lines(&mut lab, &query).into_iter().sorted().collect_vec(),
-            expected.sorted().collect_vec(),
-            "{query}"
-        );
+        // Rows come by the left side's order, then the right's, and those that only the right has come last.
+        pairs.sort_by_key(|(l, r)| (l.is_none(), *l, *r));
+        if top {
+            pairs = pairs.into_iter().sorted().rev().take(5).collect();
+        }
+        let expected =
+            pairs.into_iter().map(|(l, r)| if one_sided || top { cell(l) } else { format!("{} {}", cell(l), cell(r)) });
+        assert_eq!(lines(&mut lab, &query), expected.collect_vec(), "{query}");
     }
 }
 

@@ -3,15 +3,15 @@ use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
 use datafusion::execution::TaskContext;
-use datafusion::execution::memory_pool::FairSpillPool;
+
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::prelude::SessionConfig;
 use itertools::Itertools;
 use leeway_plan::Settings;
 use leeway_storage::{Options, Store};
 use leeway_values::Value;
-use sysinfo::{MemoryRefreshKind, System};
 
+use crate::memory::{Pool, machine_memory};
 use crate::prepare::{prepare, prepare_substrait};
 use crate::{Prepared, Result, Session};
 
@@ -46,8 +46,7 @@ impl Engine {
         let mut session = SessionConfig::new();
         let execution = &mut session.options_mut().execution;
         execution.sort_spill_reservation_bytes = execution.sort_spill_reservation_bytes.min(query_bytes / 64);
-        let runtime =
-            RuntimeEnvBuilder::new().with_memory_pool(Arc::new(FairSpillPool::new(query_bytes))).build_arc()?;
+        let runtime = RuntimeEnvBuilder::new().with_memory_pool(Arc::new(Pool::new(query_bytes))).build_arc()?;
         Ok(Engine {
             store: Store::open(&config.data, Options { cache_bytes: cache_bytes as u64, ..Options::default() })?,
             context: Arc::new(TaskContext::default().with_session_config(session).with_runtime(runtime)),
@@ -84,12 +83,4 @@ impl Engine {
     pub async fn columns(&self, table: &str, session: &Session) -> Result<SchemaRef> {
         Ok(self.prepare(&format!("source=`{}`", table.replace('`', "``")), session, &[]).await?.schema())
     }
-}
-
-fn machine_memory() -> usize {
-    let mut system = System::new();
-    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    let cgroup = system.cgroup_limits().map(|limits| limits.total_memory);
-    let known = cgroup.into_iter().chain([system.total_memory()]).filter(|bytes| *bytes > 0).min();
-    usize::try_from(known.unwrap_or(2 << 30)).unwrap_or(usize::MAX)
 }

@@ -62,9 +62,9 @@ impl From<Error> for DataFusionError {
 
 impl From<DataFusionError> for Error {
     fn from(error: DataFusionError) -> Error {
-        let bug = || Error::new(ErrorKind::Internal, format!("this is a bug in Leeway: {}", error.strip_backtrace()));
+        let bug = |cause: String| Error::new(ErrorKind::Internal, format!("this is a bug in Leeway: {cause}"));
         match error.find_root() {
-            DataFusionError::External(cause) => cause.downcast_ref().cloned().unwrap_or_else(bug),
+            DataFusionError::External(cause) => cause.downcast_ref().cloned().unwrap_or_else(|| bug(cause.to_string())),
             DataFusionError::ResourcesExhausted(reason) => Error::new(
                 ErrorKind::Exhausted,
                 format!("the query needs more than the memory limit allows; narrow it or raise the limit ({reason})"),
@@ -73,7 +73,8 @@ impl From<DataFusionError> for Error {
                 Error::new(ErrorKind::Exhausted, format!("the query could not spill to disk: {reason}"))
             }
             DataFusionError::NotImplemented(reason) => Error::new(ErrorKind::Unsupported, reason),
-            _ => bug(),
+            DataFusionError::Internal(cause) => bug(cause.clone()),
+            other => bug(other.strip_backtrace()),
         }
     }
 }

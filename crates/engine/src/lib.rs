@@ -15,6 +15,7 @@ mod expr;
 mod information_schema;
 mod ledger;
 mod lower;
+mod memory;
 mod operator;
 mod prepare;
 mod range;

@@ -8,9 +8,9 @@ use arrow::datatypes::SchemaRef;
 use datafusion::common::Result;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::execution::TaskContext;
-use datafusion::physical_expr::EquivalenceProperties;
+use datafusion::physical_expr::{EquivalenceProperties, PhysicalSortExpr};
 use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
-use datafusion::physical_plan::metrics::{ExecutionPlanMetricsSet, MetricBuilder, MetricsSet};
+use datafusion::physical_plan::metrics::{ExecutionPlanMetricsSet, MetricBuilder, MetricType, MetricsSet};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{
     DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties, Partitioning, PlanProperties,
@@ -32,6 +32,11 @@ pub trait Operator: fmt::Debug + fmt::Display + Send + Sync + 'static {
     /// Only a leaf is asked. The others keep their input's.
     fn partitions(&self) -> usize {
         1
+    }
+
+    /// The order that each partition comes in, where DataFusion's operators should keep it.
+    fn ordering(&self) -> Option<PhysicalSortExpr> {
+        None
     }
 
     fn metrics(&self) -> ExecutionPlanMetricsSet {
@@ -57,7 +62,7 @@ impl<O: Operator> OperatorExec<O> {
             None => operator.partitions(),
         };
         let properties = Arc::new(PlanProperties::new(
-            EquivalenceProperties::new(operator.schema()),
+            EquivalenceProperties::new_with_orderings(operator.schema(), operator.ordering().map(|key| [key])),
             Partitioning::UnknownPartitioning(partitions),
             EmissionType::Incremental,
             Boundedness::Bounded,
@@ -95,7 +100,7 @@ impl<O: Operator> ExecutionPlan for OperatorExec<O> {
             Some(input) => Box::pin(input.execute(partition, context.clone())?),
             None => Box::pin(futures::stream::empty()),
         };
-        let rows = MetricBuilder::new(&self.metrics).output_rows(partition);
+        let rows = MetricBuilder::new(&self.metrics).with_type(MetricType::Summary).output_rows(partition);
         let batches = self.operator.clone().run(partition, input, &context)?;
         let counted = batches.inspect_ok(move |batch| rows.add(batch.num_rows()));
         Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), counted)))

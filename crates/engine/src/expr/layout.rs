@@ -22,7 +22,14 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(columns: Vec<Column>) -> Layout {
-        let fields = columns.iter().map(|column| Field::new(column_name(column), arrow_type(&column.ty), true));
+        Layout::named(columns, |_| None)
+    }
+
+    /// `name` may give the column at a position a better name than its id.
+    pub fn named(columns: Vec<Column>, name: impl Fn(usize) -> Option<String>) -> Layout {
+        let fields = columns.iter().enumerate().map(|(position, column)| {
+            Field::new(name(position).unwrap_or_else(|| column_name(column)), arrow_type(&column.ty), true)
+        });
         let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
         Layout::with_schema(columns, schema)
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use datafusion::common::{JoinSide, JoinType, NullEquality, Result};
+use datafusion::physical_plan::ExecutionPlanProperties;
 use datafusion::physical_plan::joins::utils::{ColumnIndex, JoinFilter};
 use datafusion::physical_plan::joins::{CrossJoinExec, HashJoinExecBuilder, NestedLoopJoinExec, PartitionMode};
 use foldhash::HashSet;
@@ -10,6 +11,7 @@ use itertools::Itertools;
 use leeway_plan::ir::{Column, Comparison, Expr, ExprKind, JoinKind, Relation};
 use leeway_values::{Type, Value};
 
+use super::order::streams_in_order;
 use super::{Chain, Lowering, Node, facts};
 use crate::dynamic::{Key, Publication};
 use crate::expr::{Compiler, Layout, common_type, inspect};
@@ -27,6 +29,8 @@ struct Side<'a> {
     kept: bool,
     /// All that matters is which keys it has.
     keys_only: bool,
+    /// The order to read it in, if any.
+    order: Vec<Key>,
 }
 
 impl Side<'_> {
@@ -47,6 +51,7 @@ impl Lowering<'_> {
         inputs: [&Relation; 2],
         condition: &Expr,
         mut chain: Chain,
+        wish: &[Key],
     ) -> Result<Node> {
         let (join_type, kept, padded) = match kind {
             JoinKind::Inner => (JoinType::Inner, [false, false], [false, false]),
@@ -64,7 +69,15 @@ impl Lowering<'_> {
         let mut sides = [0, 1].map(|side| {
             let columns = facts::columns(inputs[side]);
             let chain = if padded[side] { Chain::default() } else { chain.split_off(|c| columns.contains(&c.id)) };
-            Side { relation: inputs[side], columns, chain, keys: Vec::new(), kept: kept[side], keys_only: false }
+            Side {
+                relation: inputs[side],
+                columns,
+                chain,
+                keys: Vec::new(),
+                kept: kept[side],
+                keys_only: false,
+                order: Vec::new(),
+            }
         });
         let (mut residue, nulls_match) = self.place_terms(terms, &mut sides, &chain);
         if *kind == JoinKind::Inner {
@@ -85,12 +98,26 @@ impl Lowering<'_> {
             facts::rows(side.relation, &self.run.sources) * facts::selectivity(&side.chain.filters)
         });
         let swapped = sizes[1] < sizes[0];
+        // A hash join keeps the order of its probe side, and for each of those rows that of its build side.
+        let (first, second) = wish.split_at(wish.iter().take_while(|key| sides[0].has()(&key.column)).count());
+        let ordered = swapped
+            && sizes[1] <= MOST_SHARED_ROWS
+            && !kept[1]
+            && !sides[0].keys.is_empty()
+            && second.iter().all(|key| sides[1].has()(&key.column))
+            && streams_in_order(inputs[0], first)
+            && self.pushes_down();
+        if ordered {
+            (sides[0].order, sides[1].order) = (first.to_vec(), second.to_vec());
+        }
         if swapped {
             sides.reverse();
         }
         let join = Join { ty: if swapped { join_type.swap() } else { join_type }, nulls_match, residue };
         let mark = if let JoinKind::Mark(mark) = kind { Some(mark) } else { None };
-        self.assemble(&join, sides, sizes[0].min(sizes[1]), mark, &chain)?.finish(&chain, self.run)
+        let joined = self.assemble(&join, sides, sizes[0].min(sizes[1]), mark, &chain)?;
+        let in_order = ordered && joined.plan.output_ordering().is_some();
+        Ok(Node { in_order, ..joined.finish(&chain, self.run)? })
     }
 
     /// Makes each term a filter of one side or a pair of keys, if it can. Gives the rest, and whether null keys match.
@@ -200,7 +227,9 @@ impl Lowering<'_> {
     /// DataFusion visits every matching pair even to learn that there is one, so repeated keys are dropped first.
     fn side(&mut self, side: &mut Side) -> Result<Node> {
         let mut chain = std::mem::take(&mut side.chain);
-        if !side.keys_only {
+        if !side.order.is_empty() {
+            self.sorted(side.relation, chain, side.order.clone(), None)
+        } else if !side.keys_only {
             self.lower(side.relation, chain)
         } else if side.keys.is_empty() {
             self.sorted(side.relation, chain, Vec::new(), Some(1))?.limit(0, Some(1))

@@ -23,6 +23,7 @@ use leeway_values::Type;
 
 use self::chain::Chain;
 pub use self::node::Node;
+use crate::dynamic::Key;
 use crate::expr::FIRST_TEMPORARY;
 use crate::operator::OperatorExec;
 use crate::run::Run;
@@ -59,7 +60,12 @@ struct Lowering<'a> {
 
 impl Lowering<'_> {
     /// Gives exactly the chain's outputs, in any order of rows.
-    fn lower(&mut self, relation: &Relation, mut chain: Chain) -> Result<Node> {
+    fn lower(&mut self, relation: &Relation, chain: Chain) -> Result<Node> {
+        self.lower_toward(relation, chain, &[])
+    }
+
+    /// The same, but if the operator can come in the order of these outputs with no sort after it, it does and says so.
+    fn lower_toward(&mut self, relation: &Relation, mut chain: Chain, wish: &[Key]) -> Result<Node> {
         (self.operators, self.depth) = (self.operators + 1, self.depth + 1);
         if self.operators > MOST_OPERATORS || self.depth > MOST_DEPTH {
             let message = format!("a query may have {MOST_OPERATORS} operators, at most {MOST_DEPTH} of them in a row");
@@ -76,10 +82,12 @@ impl Lowering<'_> {
                 self.window(input, partition, order, columns, chain)?
             }
             Relation::Limit { input, order, offset, count } => self.limit(input, order, *offset, *count, &chain)?,
-            Relation::Join { kind, left, right, condition } => self.join(kind, [left, right], condition, chain)?,
-            Relation::Union { columns, inputs } => self.union(columns, inputs, &chain)?,
+            Relation::Join { kind, left, right, condition } => {
+                self.join(kind, [left, right], condition, chain, wish)?
+            }
+            Relation::Union { columns, inputs } => self.union(columns, inputs, &chain, wish)?,
             Relation::Unnest { input, arrays, position, keep_empty } => {
-                self.unnest(input, arrays, position.as_ref(), *keep_empty, chain)?
+                self.unnest(input, arrays, position.as_ref(), *keep_empty, chain, wish)?
             }
             Relation::Filter { .. } | Relation::Extend { .. } | Relation::Project { .. } => {
                 return Err(Error::new(ErrorKind::Internal, "a chain was not absorbed").into());

@@ -10,6 +10,7 @@ use datafusion::physical_plan::limit::GlobalLimitExec;
 use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
+use datafusion::physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
 use datafusion::physical_plan::{ExecutionPlanProperties, Partitioning};
 use foldhash::HashSet;
 use itertools::Itertools;
@@ -26,16 +27,18 @@ use crate::run::Run;
 pub struct Node {
     pub plan: Plan,
     pub layout: Layout,
+    /// It is one partition, in the order that was wished for.
+    pub in_order: bool,
 }
 
 impl Node {
     pub fn new(plan: Plan, columns: Vec<Column>) -> Node {
-        Node { layout: Layout::with_schema(columns, plan.schema()), plan }
+        Node { layout: Layout::with_schema(columns, plan.schema()), plan, in_order: false }
     }
 
     /// For an operator that keeps the columns as they are.
     pub fn under(self, operator: impl FnOnce(Plan) -> Result<Plan>) -> Result<Node> {
-        Ok(Node { plan: operator(self.plan)?, layout: self.layout })
+        Ok(Node { plan: operator(self.plan)?, layout: self.layout, in_order: false })
     }
 
     pub fn partitions(&self) -> usize {
@@ -55,7 +58,7 @@ impl Node {
         self.under(|plan| Ok(Arc::new(RepartitionExec::try_new(plan, Partitioning::Hash(keys, partitions))?)))
     }
 
-    pub fn ordering(&self, keys: &[Key]) -> Result<LexOrdering> {
+    fn ordering(&self, keys: &[Key]) -> Result<LexOrdering> {
         let keys = keys.iter().map(|key| Ok(PhysicalSortExpr::new(self.layout.column(&key.column)?, key.options())));
         LexOrdering::new(keys.collect::<Result<Vec<_>>>()?).ok_or_else(|| internal_datafusion_err!("a sort by nothing"))
     }
@@ -65,6 +68,14 @@ impl Node {
         self.under(|plan| {
             Ok(Arc::new(SortExec::new(ordering, plan).with_preserve_partitioning(true).with_fetch(fetch)))
         })
+    }
+
+    pub fn merge(self, keys: &[Key], fetch: Option<usize>) -> Result<Node> {
+        if self.partitions() == 1 {
+            return Ok(self);
+        }
+        let ordering = self.ordering(keys)?;
+        self.under(|plan| Ok(Arc::new(SortPreservingMergeExec::new(ordering, plan).with_fetch(fetch))))
     }
 
     pub fn limit(self, offset: usize, count: Option<usize>) -> Result<Node> {
@@ -95,7 +106,7 @@ impl Node {
         let wanted = wanted.collect_vec();
         self = self.extend(chain, wanted.iter().flat_map(|(_, value)| value.columns()).collect(), run)?;
         if self.layout.columns() == chain.outputs {
-            return Ok(self);
+            return Ok(Node { in_order: false, ..self });
         }
         self.project(wanted.iter().map(|(column, value)| (*column, Some(value))), run)
     }

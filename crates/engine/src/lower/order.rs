@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use datafusion::common::Result;
 
-use datafusion::physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
 use itertools::Itertools;
-use leeway_plan::ir::{self, Column, Comparison, Expr, ExprKind, Read, Relation, SortKey, WindowFunction};
+use leeway_plan::ir::{self, Column, Comparison, Expr, ExprKind, JoinKind, Read, Relation, SortKey, WindowFunction};
 use leeway_values::Type;
 
-use super::{Chain, Lowering, Node};
+use super::{Chain, Lowering, Node, facts};
 use crate::aggregate::over_columns;
 use crate::dynamic::{Key, Publication};
 use crate::operator::OperatorExec;
@@ -40,6 +39,7 @@ impl Lowering<'_> {
     ) -> Result<Node> {
         let base = chain.absorb(relation);
         let keys = keys.into_iter().map(|key| Key { column: chain.origin(&key.column).clone(), ..key });
+        let keys = keys.filter(|key| chain.definition(&key.column).is_none_or(|value| value.as_literal().is_none()));
         let keys = keys.unique_by(|key| key.column.id).collect_vec();
         if let Relation::Scan(scan) = base
             && self.pushes_down()
@@ -63,16 +63,11 @@ impl Lowering<'_> {
             return self.scan(scan, &chain, Shape::Top { keys, count: *count, filter: *filter });
         }
         chain.want(keys.iter().map(|key| key.column.clone()));
-        let mut node = self.lower(base, chain)?;
-        if let Some(publication) = publication {
-            node = node.publish(publication, self.run)?;
-        }
-        node = node.sort_each_partition(&keys, top)?;
-        if node.partitions() == 1 {
-            return Ok(node);
-        }
-        let ordering = node.ordering(&keys)?;
-        node.under(|plan| Ok(Arc::new(SortPreservingMergeExec::new(ordering, plan).with_fetch(fetch))))
+        let node = match publication {
+            Some(publication) => self.lower(base, chain)?.publish(publication, self.run)?,
+            None => self.lower_toward(base, chain, &keys)?,
+        };
+        if node.in_order { Ok(node) } else { node.sort_each_partition(&keys, top)?.merge(&keys, fetch) }
     }
 
     pub(super) fn limit(
@@ -158,6 +153,25 @@ impl Lowering<'_> {
 fn is_source_order(scan: &ir::Scan, chain: &Chain, keys: &[Key]) -> bool {
     let is_row = |key: &Key| scan.columns.contains(&(chain.origin(&key.column).clone(), Read::Row));
     keys.first().is_some_and(|key| !key.descending && is_row(key))
+}
+
+/// Whether no two rows tie on these keys, and the relation can give them in that order as it reads them.
+pub fn streams_in_order(relation: &Relation, keys: &[Key]) -> bool {
+    let mut chain = Chain::default();
+    let base = chain.absorb(relation);
+    let keys = keys.iter().map(|key| Key { column: chain.origin(&key.column).clone(), ..key.clone() }).collect_vec();
+    match base {
+        Relation::Scan(scan) => is_source_order(scan, &chain, &keys),
+        Relation::Join { kind: JoinKind::Semi | JoinKind::Anti | JoinKind::Mark(_), left, .. } => {
+            streams_in_order(left, &keys)
+        }
+        Relation::Join { kind: JoinKind::Inner | JoinKind::Left, left, right, .. } => {
+            let columns = facts::columns(left);
+            let (first, second) = keys.split_at(keys.iter().take_while(|key| columns.contains(&key.column.id)).count());
+            streams_in_order(left, first) && streams_in_order(right, second)
+        }
+        _ => false,
+    }
 }
 
 /// The `n` of a window that only numbers rows, for a filter `number <= n`.

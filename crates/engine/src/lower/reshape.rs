@@ -11,7 +11,9 @@ use itertools::Itertools;
 use leeway_plan::ir::{Column, Expr, ExprKind, Relation};
 use leeway_values::{Type, Value};
 
+use super::order::streams_in_order;
 use super::{Chain, Lowering, Node};
+use crate::dynamic::Key;
 use crate::expr::{Compiler, Layout, batch, evaluate, one_row};
 
 impl Lowering<'_> {
@@ -31,15 +33,16 @@ impl Lowering<'_> {
             batches.push(batch(layout.schema().clone(), arrays.collect::<Result<_>>()?, rows.len())?);
         }
         let plan = MemorySourceConfig::try_new_exec(&[batches], layout.schema().clone(), None)?;
-        Node { plan, layout }.finish(chain, self.run)
+        Node::new(plan, layout.columns().to_vec()).finish(chain, self.run)
     }
 
-    /// Each input runs the whole chain.
+    /// Each input runs the whole chain, and is put in order by itself.
     pub(super) fn union(
         &mut self,
         columns: &[Column],
         inputs: &[(Relation, Vec<Expr>)],
         chain: &Chain,
+        wish: &[Key],
     ) -> Result<Node> {
         if inputs.is_empty() {
             return self.values(columns, &[], chain);
@@ -47,9 +50,14 @@ impl Lowering<'_> {
         let plans = inputs.iter().map(|(input, values)| {
             let mut chain = chain.clone();
             columns.iter().zip(values).for_each(|(column, value)| chain.define(column, value));
-            Ok(self.lower(input, chain)?.plan)
+            if wish.is_empty() {
+                return Ok(self.lower(input, chain)?.plan);
+            }
+            let exact = Chain::of(chain.outputs.clone());
+            Ok(self.sorted(input, chain, wish.to_vec(), None)?.finish(&exact, self.run)?.plan)
         });
-        Ok(Node::new(UnionExec::try_new(plans.collect::<Result<_>>()?)?, chain.outputs.clone()))
+        let union = Node::new(UnionExec::try_new(plans.collect::<Result<_>>()?)?, chain.outputs.clone());
+        Ok(if wish.is_empty() { union } else { Node { in_order: true, ..union.merge(wish, None)? } })
     }
 
     pub(super) fn unnest(
@@ -59,6 +67,7 @@ impl Lowering<'_> {
         position: Option<&Column>,
         keep_empty: bool,
         mut chain: Chain,
+        wish: &[Key],
     ) -> Result<Node> {
         let passes = |column: &Column| Some(column) != position && arrays.iter().all(|(own, _)| own != column);
         let mut below = chain.split_off(passes);
@@ -89,9 +98,26 @@ impl Lowering<'_> {
             (passed.len()..below.outputs.len()).map(|index| ListUnnest { index_in_input_schema: index, depth: 1 });
         let layout = Layout::new(passed.into_iter().chain(lists.into_iter().map(|(_, element)| element)).collect());
         let nulls = if keep_empty { NullHandling::PreserveAndExpandEmpty } else { NullHandling::Drop };
-        let (input, options) = (self.lower(input, below)?.plan, UnnestOptions::new().with_null_handling(nulls));
+        let options = UnnestOptions::new().with_null_handling(nulls);
+        let from_input = |key: &Key| below.outputs.contains(&key.column);
+        let by_input = wish.split_last().filter(|(last, rest)| {
+            Some(&last.column) == position
+                && !last.descending
+                && rest.iter().all(from_input)
+                && streams_in_order(input, rest)
+        });
+        let input = match by_input {
+            Some((_, keys)) => {
+                let exact = Chain::of(below.outputs.clone());
+                self.sorted(input, below, keys.to_vec(), None)?.finish(&exact, self.run)?.plan
+            }
+            None => self.lower(input, below)?.plan,
+        };
         let plan = Arc::new(UnnestExec::new(input, unnested.collect(), Vec::new(), layout.schema().clone(), options)?);
-        Node { plan, layout }.finish(&chain, self.run)
+        Ok(Node {
+            in_order: by_input.is_some(),
+            ..Node::new(plan, layout.columns().to_vec()).finish(&chain, self.run)?
+        })
     }
 
     /// `transform(list, (element, index) -> index)`

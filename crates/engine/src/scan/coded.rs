@@ -7,6 +7,17 @@ use arrow::buffer::BooleanBuffer;
 use arrow::compute::take;
 use datafusion::common::{Result, internal_datafusion_err};
 use leeway_storage::Dictionary;
+use leeway_values::Value;
+
+use crate::sources::Part;
+
+/// Whether a chunk holds a path as text, or as values of mixed types.
+pub fn is_text(part: &Part, path: &str) -> bool {
+    part.chunk.bounds(path).is_none_or(|bounds| match bounds.range {
+        Some((least, _)) => matches!(least, Value::String(_)),
+        None => bounds.nulls < part.chunk.rows(),
+    })
+}
 
 pub fn as_dictionary(array: &ArrayRef) -> Option<&Dictionary> {
     array.as_dictionary_opt()

@@ -22,14 +22,17 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use arrow::datatypes::SchemaRef;
 use datafusion::common::Result;
 use datafusion::execution::TaskContext;
-use datafusion::physical_plan::metrics::{Count, ExecutionPlanMetricsSet, MetricBuilder};
+use datafusion::physical_expr::PhysicalSortExpr;
+use datafusion::physical_plan::metrics::{Count, ExecutionPlanMetricsSet, MetricBuilder, MetricType};
 use foldhash::HashSet;
 use futures::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
 use leeway_plan::ir::{self, Aggregate, Column, Expr, Read};
+use leeway_values::Type;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+use self::coded::is_text;
 use self::groups::Grouping;
 use self::program::Program;
 use self::rows::Rows;
@@ -119,7 +122,8 @@ impl Scan {
             _ => None,
         };
         let metrics = ExecutionPlanMetricsSet::new();
-        let counter = |name: &'static str| MetricBuilder::new(&metrics).global_counter(name);
+        let counter =
+            |name: &'static str| MetricBuilder::new(&metrics).with_type(MetricType::Summary).global_counter(name);
         let tally = Tally {
             chunks_read: counter("chunks_read"),
             chunks_skipped: counter("chunks_skipped"),
@@ -140,16 +144,16 @@ impl Scan {
         progress.bytes_read += self.tally.bytes_read.value() as u64;
     }
 
-    /// Each file, with the paths that are not cleanly typed in it and so are cast value by value, and never pruned.
+    /// Each file, with the drifted paths that it holds as text or mixed, which are cast value by value.
     pub fn drifted_paths(&self) -> Vec<(&str, Vec<&str>)> {
         let files = self.parts.iter().into_group_map_by(|part| part.chunk.file());
         let files = files.into_iter().map(|(file, parts)| {
             let drifted = parts.into_iter().flat_map(|part| {
-                let paths = self.spec.scan.columns.iter().filter_map(|(_, read)| match read {
-                    Read::Value(paths) => paths.get(part.index)?.as_deref(),
+                let paths = self.spec.scan.columns.iter().filter_map(|(column, read)| match read {
+                    Read::Value(paths) if column.ty == Type::Any => paths.get(part.index)?.as_deref(),
                     _ => None,
                 });
-                paths.filter(|path| part.chunk.bounds(path).is_none())
+                paths.filter(|path| is_text(part, path))
             });
             (file, drifted.unique().collect())
         });
@@ -199,6 +203,12 @@ impl Operator for Scan {
             Shape::Rows | Shape::Firsts { .. } | Shape::Groups { .. } => self.threads,
             Shape::InOrder { .. } | Shape::Top { .. } => 1,
         }
+    }
+
+    fn ordering(&self) -> Option<PhysicalSortExpr> {
+        let Shape::InOrder { .. } = self.spec.shape else { return None };
+        let (row, _) = self.spec.scan.columns.iter().find(|(_, read)| *read == Read::Row)?;
+        self.outputs.column(row).ok().map(PhysicalSortExpr::new_default)
     }
 
     fn metrics(&self) -> ExecutionPlanMetricsSet {

@@ -124,6 +124,7 @@ impl Program {
             slots: HashMap::default(),
             untyped: HashMap::default(),
             stored: HashMap::default(),
+            names: HashMap::default(),
         };
         for (column, read) in &spec.scan.columns {
             let slot = builder.read(column, read, spec.scan.indices.len())?;
@@ -184,6 +185,8 @@ struct Builder<'a> {
     /// The paths of the slots that hold a stored field as `any`.
     untyped: HashMap<usize, Arc<[Option<String>]>>,
     stored: HashMap<Stored, usize>,
+    /// What `explain` calls the slots that come from storage.
+    names: HashMap<usize, String>,
 }
 
 impl Builder<'_> {
@@ -223,8 +226,11 @@ impl Builder<'_> {
     }
 
     fn typed(&mut self, stored: Expr, ty: &Type) -> Result<usize> {
+        let name = stored.as_column().and_then(|column| self.names.get(self.slots.get(&column.id)?)).cloned();
         let cast = ExprKind::Cast { value: Box::new(stored), rule: CastRule::Keep, blame: None };
-        self.compute(&Expr::new(cast, ty.clone()), ty)
+        let slot = self.compute(&Expr::new(cast, ty.clone()), ty)?;
+        self.names.extend(name.map(|name| (slot, name)));
+        Ok(slot)
     }
 
     /// The values at a path, in the cheapest form that a cast to `needed` can take.
@@ -240,6 +246,7 @@ impl Builder<'_> {
             Some(slot) => *slot,
             None => self.push(Source::Stored(stored.clone()), measure, false),
         };
+        self.names.extend(stored.paths.iter().flatten().next().map(|path| (slot, path.clone())));
         self.stored.insert(stored, slot);
         let column = Column { id: u32::MAX - slot as u32, ty: Type::Any };
         self.slots.insert(column.id, slot);
@@ -265,8 +272,9 @@ impl Builder<'_> {
         if let Some(choice) = self.choice(expr, ty)? {
             return Ok(self.push(choice, None, false));
         }
-        let layout = Layout::new(expr.columns().into_iter().unique_by(|column| column.id).cloned().collect());
-        let inputs: Vec<_> = layout.columns().iter().map(|column| self.slot(column)).try_collect()?;
+        let columns = expr.columns().into_iter().unique_by(|column| column.id).cloned().collect_vec();
+        let inputs: Vec<_> = columns.iter().map(|column| self.slot(column)).try_collect()?;
+        let layout = Layout::named(columns, |position| self.names.get(&inputs[position]).cloned());
         let value = Compiler::new(&layout, &self.run.ledger).compile_as(expr, ty)?;
         if let Some(folded) = constant(&value) {
             let measure = Arc::new(Measure::Constant(folded.clone()));

@@ -12,10 +12,9 @@ use arrow::datatypes::UInt32Type;
 use datafusion::common::{Result, ScalarValue, internal_datafusion_err};
 use itertools::Itertools;
 use leeway_storage::Form;
-use leeway_values::Value;
 
 use super::Scan;
-use super::coded::{as_dictionary, choose, is_true, matching, plain};
+use super::coded::{as_dictionary, choose, is_text, is_true, matching, plain};
 use super::program::{Coding, Dynamic, Slot, Source};
 use super::prune::Outcomes;
 use crate::Error;
@@ -239,7 +238,8 @@ impl Rows {
         for slot in slots {
             let Slot { source: Source::Stored(stored), coding, .. } = &scan.program.slots[*slot] else { continue };
             let Some((path, form)) = stored.request(&self.part) else { continue };
-            if (*coding == Coding::Always || *coding == Coding::IfText && is_text(&self.part, &path, form))
+            let as_text = || form == Form::Verbatim || form == Form::Native && is_text(&self.part, &path);
+            if (*coding == Coding::Always || *coding == Coding::IfText && as_text())
                 && let positions = self.positions()?
                 && let Some(dictionary) = self.part.chunk.dictionary(&path, form, positions.as_deref())
             {
@@ -326,12 +326,6 @@ impl Rows {
         let Some(positions) = &mut self.positions else { return Ok(None) };
         Ok(Some(positions.catch_up(&mut self.masks)?.as_primitive::<UInt32Type>().values().clone()))
     }
-}
-
-/// Whether a column is text in this chunk, or is wanted as text.
-fn is_text(part: &Part, path: &str, form: Form) -> bool {
-    let least = || Some(part.chunk.bounds(path)?.range?.0);
-    form == Form::Verbatim || form == Form::Native && matches!(least(), None | Some(Value::String(_)))
 }
 
 impl Narrowing {
