@@ -15,6 +15,9 @@ use crate::memory::{Pool, machine_memory};
 use crate::prepare::{prepare, prepare_substrait};
 use crate::{Prepared, Result, Session};
 
+/// Batches shrink when a thread has less memory than this for each of their rows.
+const MEMORY_PER_BATCH_ROW: usize = 32 << 10;
+
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     /// A folder, a file or an object store's URL.
@@ -46,7 +49,13 @@ impl Engine {
         let mut session = SessionConfig::new();
         let execution = &mut session.options_mut().execution;
         execution.sort_spill_reservation_bytes = execution.sort_spill_reservation_bytes.min(query_bytes / 64);
-        let runtime = RuntimeEnvBuilder::new().with_memory_pool(Arc::new(Pool::new(query_bytes))).build_arc()?;
+        // A merge holds a few batches of each spill file, and takes as many files as it has room for, whoever else waits.
+        let batch_size = (query_bytes / threads.max(1) / MEMORY_PER_BATCH_ROW).clamp(128, 8192);
+        let session = session.with_batch_size(batch_size);
+        let runtime = RuntimeEnvBuilder::new()
+            .with_max_spill_merge_fan_in(8)
+            .with_memory_pool(Arc::new(Pool::new(query_bytes)))
+            .build_arc()?;
         Ok(Engine {
             store: Store::open(&config.data, Options { cache_bytes: cache_bytes as u64, ..Options::default() })?,
             context: Arc::new(TaskContext::default().with_session_config(session).with_runtime(runtime)),
