@@ -19,6 +19,7 @@ mod memory;
 mod operator;
 mod prepare;
 mod range;
+mod rebatch;
 mod results;
 mod run;
 mod scan;

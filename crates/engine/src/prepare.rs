@@ -211,12 +211,7 @@ impl Preparation<'_> {
             let indices = if table.is_some() { Vec::new() } else { self.resolve(&source.patterns).await? };
             surveyed.tables.extend(table);
             if source.drift {
-                surveyed.drift.extend(store.drift(&indices).await?.into_iter().map(|d| Drift {
-                    field: d.field,
-                    ty: d.ty,
-                    count: d.count,
-                    first_file: d.first_file,
-                }));
+                surveyed.drift.extend(store.drift(&indices).await?);
             }
             let survey = store.survey(&indices, &source.demand, self.settings.permissive).await?;
             surveyed.sources.push(&survey.indices);

@@ -5,20 +5,10 @@ use std::collections::BTreeMap;
 use arrow::array::AsArray;
 use futures::{StreamExt, TryStreamExt, stream};
 use hashbrown::HashMap;
-use leeway_values::Demand;
+use leeway_values::{Demand, Drift};
 
 use crate::json::Node;
 use crate::{Chunk, Form, Index, Result, Store};
-
-/// One JSON type of one field.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Drift {
-    pub field: String,
-    /// `integer`, `float`, `string`, `boolean`, `object`, `array` or `null`.
-    pub ty: &'static str,
-    pub count: u64,
-    pub first_file: String,
-}
 
 /// For each path, its types in the order first seen, with how often each was, and the first row.
 type Counts = HashMap<String, Vec<(&'static str, u64, usize)>>;

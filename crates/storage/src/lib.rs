@@ -19,7 +19,6 @@ pub use catalog::{Index, parse_mapping};
 pub use chunk::{Chunk, ChunkDescriptor, Fetched};
 pub use column::{Bounds, Column, Form};
 pub use dictionary::{Dictionary, to_dictionary};
-pub use drift::Drift;
 pub use error::{Error, Result};
 pub use ingest::{Ingest, Ingested};
 pub use store::{Options, Store};

@@ -21,6 +21,7 @@ use super::chain::Chain;
 use crate::dynamic::{Key, Publication, Publish};
 use crate::expr::{Compiler, Layout, column_name};
 use crate::operator::{OperatorExec, Plan};
+use crate::rebatch::Rebatch;
 use crate::run::Run;
 
 #[derive(Clone)]
@@ -63,7 +64,10 @@ impl Node {
         LexOrdering::new(keys.collect::<Result<Vec<_>>>()?).ok_or_else(|| internal_datafusion_err!("a sort by nothing"))
     }
 
-    pub fn sort_each_partition(self, keys: &[Key], fetch: Option<usize>) -> Result<Node> {
+    pub fn sort_each_partition(mut self, keys: &[Key], fetch: Option<usize>) -> Result<Node> {
+        if fetch.is_none() {
+            self.plan = OperatorExec::plan(Arc::new(Rebatch(self.plan.schema())), Some(self.plan));
+        }
         let ordering = self.ordering(keys)?;
         self.under(|plan| {
             Ok(Arc::new(SortExec::new(ordering, plan).with_preserve_partitioning(true).with_fetch(fetch)))

@@ -23,6 +23,7 @@ use crate::aggregate;
 use crate::expr::{Layout, batch};
 use crate::ledger::Ledger;
 use crate::operator::Batches;
+use crate::rebatch::slices;
 
 /// Groups are passed on once they take this much. The second half can spill.
 const MOST_BYTES: usize = 32 << 20;
@@ -86,7 +87,8 @@ impl Grouping {
         let table = Table { grouping: self, input, keys, accumulators, rows: 0, futile: false, reservation };
         let batches = stream::try_unfold(table, async |mut table| Ok(table.next().await?.map(|rows| (rows, table))));
         let batches: Batches = batches.boxed();
-        Ok(batches.map_ok(|batch| stream::iter(slices(batch).map(Ok))).try_flatten().boxed())
+        let rows = context.session_config().batch_size();
+        Ok(batches.map_ok(move |batch| stream::iter(slices(batch, rows).map(Ok))).try_flatten().boxed())
     }
 
     fn accumulators(&self) -> Result<Vec<Box<dyn GroupsAccumulator>>> {
@@ -99,11 +101,6 @@ impl Grouping {
         };
         self.functions.iter().map(accumulator).collect()
     }
-}
-
-fn slices(batch: RecordBatch) -> impl Iterator<Item = RecordBatch> {
-    const ROWS: usize = 16 << 10;
-    (0..batch.num_rows()).step_by(ROWS).map(move |start| batch.slice(start, ROWS.min(batch.num_rows() - start)))
 }
 
 impl Table {

@@ -1,0 +1,52 @@
+//! Copies rows into small batches that own their memory. A sort needs room for a whole batch, and is charged for every
+//! buffer that one refers to, while a scan's batches are whole chunks that share the cache's.
+
+use std::fmt;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use arrow::compute::BatchCoalescer;
+use arrow::datatypes::SchemaRef;
+use datafusion::common::Result;
+use datafusion::execution::TaskContext;
+use futures::{StreamExt, TryStreamExt, stream};
+
+use crate::operator::{Batches, Operator};
+
+#[derive(Debug)]
+pub struct Rebatch(pub SchemaRef);
+
+/// These share the batch's memory.
+pub fn slices(batch: RecordBatch, rows: usize) -> impl Iterator<Item = RecordBatch> {
+    (0..batch.num_rows()).step_by(rows).map(move |start| batch.slice(start, rows.min(batch.num_rows() - start)))
+}
+
+impl Operator for Rebatch {
+    const NAME: &'static str = "Rebatch";
+
+    fn schema(&self) -> SchemaRef {
+        self.0.clone()
+    }
+
+    fn run(self: Arc<Self>, _: usize, input: Batches, context: &TaskContext) -> Result<Batches> {
+        let rows = context.session_config().batch_size();
+        let input: Batches = input.map_ok(move |batch| stream::iter(slices(batch, rows).map(Ok))).try_flatten().boxed();
+        let state = (input.fuse(), BatchCoalescer::new(self.schema(), rows));
+        let batches = stream::try_unfold(state, async |(mut input, mut copies)| {
+            while !copies.has_completed_batch() && !input.is_done() {
+                match input.try_next().await? {
+                    Some(slice) => copies.push_batch(slice)?,
+                    None => copies.finish_buffered_batch()?,
+                }
+            }
+            Ok(copies.next_completed_batch().map(|batch| (batch, (input, copies))))
+        });
+        Ok(batches.boxed())
+    }
+}
+
+impl fmt::Display for Rebatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("for a sort that may spill")
+    }
+}
