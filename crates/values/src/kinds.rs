@@ -51,7 +51,7 @@ impl Kinds {
     pub fn of_string(text: &[u8]) -> Kinds {
         if is_missing(text) {
             Kinds::MISSING_TEXT
-        } else if !matches!(text[0], b'-' | b'0'..=b'9') {
+        } else if !matches!(text[0], b'+' | b'-' | b'0'..=b'9') {
             Kinds::TEXT
         } else if time::parse_date_time(text).is_some() {
             Kinds::TIME_TEXT

@@ -73,7 +73,12 @@ async fn types_that_json_lacks_become_its_nearest() {
     map.values().append_value("x");
     map.append(true).and_then(|()| map.append(false)).unwrap();
     let decimals = Decimal128Array::from(vec![150, -1]).with_precision_and_scale(9, 2).unwrap();
-    let cases: [(ArrayRef, Type, [&str; 2]); 10] = [
+    let cases: [(ArrayRef, Type, [&str; 2]); 11] = [
+        (
+            Arc::new(TimestampMicrosecondArray::from(vec![0, 253_402_300_800_000_000])),
+            Type::Timestamp,
+            ["1970-01-01T00:00:00Z", "+10000-01-01T00:00:00Z"],
+        ),
         (Arc::new(Int32Array::new_null(2)), Type::Null, ["null", "null"]),
         (Arc::new(UInt64Array::from(vec![1, u64::MAX])), Type::Any, ["1", "18446744073709551615"]),
         (Arc::new(UInt32Array::from(vec![1, u32::MAX])), Type::BigInt, ["1", "4294967295"]),

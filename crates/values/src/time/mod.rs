@@ -20,13 +20,26 @@ pub const MICROS_PER_SECOND: i64 = 1_000_000;
 pub const MICROS_PER_MINUTE: i64 = 60 * MICROS_PER_SECOND;
 pub const MICROS_PER_HOUR: i64 = 3_600 * MICROS_PER_SECOND;
 pub const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
+/// After which the calendar repeats.
+pub const DAYS_PER_400_YEARS: i64 = 146_097;
 
 /// A date with a time, after `T` or a space, in UTC unless it has an offset. Digits past a microsecond are dropped.
 #[inline]
 pub fn parse_date_time(text: &[u8]) -> Option<i64> {
-    let (date, [b'T' | b't' | b' ', rest @ ..]) = text.split_at_checked(10)? else { return None };
+    let (date, [b'T' | b't' | b' ', rest @ ..]) = text.split_at_checked(10)? else { return far_date_time(text) };
     let (time, zone) = clock(rest)?;
     Some(i64::from(parse_date(date)?) * MICROS_PER_DAY + time - offset(zone)?)
+}
+
+/// With a signed year of six digits, as a time from Parquet may need.
+#[inline]
+fn far_date_time(text: &[u8]) -> Option<i64> {
+    let ([sign @ (b'+' | b'-'), y0, y1, y2, y3, y4, y5], rest) = text.split_first_chunk()? else { return None };
+    let years = i64::from(pair(*y0, *y1)? * 10_000 + pair(*y2, *y3)? * 100 + pair(*y4, *y5)?);
+    let year = if *sign == b'-' { -years } else { years };
+    let near = parse_date_time(&[(2000 + year.rem_euclid(400)).to_string().as_bytes(), rest].concat())?;
+    let cycles = i128::from(year.div_euclid(400) - 2000 / 400);
+    (i128::from(near) + cycles * i128::from(DAYS_PER_400_YEARS * MICROS_PER_DAY)).try_into().ok()
 }
 
 /// A date with a time, or a date alone.
@@ -138,6 +151,14 @@ mod tests {
         for text in ["2026-03-01", "2026-02-30T00:00:00", "2026-03-01T24:00:00", "2026-03-01 00:00:00 boot"] {
             assert_eq!(parse_date_time(text.as_bytes()), None, "{text}");
         }
+    }
+
+    #[test]
+    fn a_year_may_be_expanded() {
+        assert_eq!(parse_date_time(b"+002026-03-01T00:00:00Z"), Some(MARCH));
+        assert_eq!(parse_date_time(b"+294247-01-10T04:00:54.775807Z"), Some(i64::MAX));
+        assert_eq!(parse_date_time(b"-000001-12-31T00:00:00Z"), Some(-719_529 * MICROS_PER_DAY));
+        assert_eq!(parse_date_time(b"+999999-01-01T00:00:00Z"), None);
     }
 
     #[test]

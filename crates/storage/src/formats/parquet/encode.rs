@@ -12,7 +12,7 @@ use arrow::error::ArrowError;
 use arrow::json::writer::{Encoder, EncoderFactory, EncoderOptions, NullableEncoder, make_encoder};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chrono::{Datelike, NaiveDate, NaiveTime, TimeDelta};
-use leeway_values::time::MICROS_PER_DAY;
+use leeway_values::time::{DAYS_PER_400_YEARS, MICROS_PER_DAY};
 
 use super::group::micros;
 use super::schema::{ALWAYS_NULL, NOTE, UUID};
@@ -96,10 +96,10 @@ fn write_time(micros: i64, out: &mut Vec<u8>) {
 }
 
 fn date(days: i64) -> impl Display {
-    // The calendar repeats every 400 years, and chrono's ends before Parquet's does.
-    const CYCLE: i64 = 146_097;
-    let date = NaiveDate::from_epoch_days(days.rem_euclid(CYCLE) as i32).unwrap_or_default();
-    let (year, month, day) = (i64::from(date.year()) + days.div_euclid(CYCLE) * 400, date.month(), date.day());
+    // Chrono's calendar ends before Parquet's does.
+    let date = NaiveDate::from_epoch_days(days.rem_euclid(DAYS_PER_400_YEARS) as i32).unwrap_or_default();
+    let (year, month, day) =
+        (i64::from(date.year()) + days.div_euclid(DAYS_PER_400_YEARS) * 400, date.month(), date.day());
     fmt::from_fn(move |f| match year {
         0..=9999 => write!(f, "{year:04}-{month:02}-{day:02}"),
         _ => write!(f, "{year:+07}-{month:02}-{day:02}"),

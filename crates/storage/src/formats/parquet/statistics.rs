@@ -60,7 +60,7 @@ impl Group<'_> {
             Sort::Text => {
                 let range = texts(column, statistics);
                 let kinds = match range {
-                    // Numbers, times and dashes start with a digit or `-`.
+                    // Numbers, times and dashes start with a digit or a sign.
                     Some((min, max)) if min >= ":" || min >= "." && max < "0" => Some(Kinds::TEXT),
                     _ => self.dictionary_kinds(column)?,
                 };
