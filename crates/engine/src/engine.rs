@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
 use datafusion::execution::TaskContext;
-
+use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::prelude::SessionConfig;
 use itertools::Itertools;
@@ -13,6 +13,7 @@ use leeway_values::Value;
 
 use crate::memory::{Pool, machine_memory};
 use crate::prepare::{prepare, prepare_substrait};
+use crate::remote::Workers;
 use crate::{Prepared, Result, Session};
 
 /// Batches shrink when a thread has less memory than this for each of their rows.
@@ -36,6 +37,7 @@ pub struct Engine {
     pub(crate) store: Store,
     pub(crate) context: Arc<TaskContext>,
     pub(crate) threads: usize,
+    pub(crate) workers: Option<Arc<dyn Workers>>,
     settings: Settings,
 }
 
@@ -56,12 +58,20 @@ impl Engine {
             .with_max_spill_merge_fan_in(8)
             .with_memory_pool(Arc::new(Pool::new(query_bytes)))
             .build_arc()?;
+        // Only the store opens files, so no plan that is sent here can reach outside it.
+        runtime.deregister_object_store(ObjectStoreUrl::local_filesystem().as_ref())?;
         Ok(Engine {
             store: Store::open(&config.data, Options { cache_bytes: cache_bytes as u64, ..Options::default() })?,
             context: Arc::new(TaskContext::default().with_session_config(session).with_runtime(runtime)),
             threads: threads.max(1),
+            workers: None,
             settings: config.settings,
         })
+    }
+
+    /// The same engine, with workers on the same data to send scans to.
+    pub fn with_workers(self, workers: Arc<dyn Workers>) -> Engine {
+        Engine { workers: Some(workers), ..self }
     }
 
     pub fn session(&self) -> Session {

@@ -1,17 +1,18 @@
 use datafusion::error::DataFusionError;
 use leeway_syntax::{Diagnostic, DiagnosticKind};
+use serde::{Deserialize, Serialize};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a query failed. The message is ready to show: a mistake in the query comes with its place underlined.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ErrorKind {
     /// The query is wrong, or the data does not fit it.
     Invalid,
@@ -20,7 +21,7 @@ pub enum ErrorKind {
     Denied,
     /// The query needs more memory or disk than it may have.
     Exhausted,
-    /// A file or an object store could not be read.
+    /// A file or an object store could not be read, or a worker was lost.
     Unavailable,
     /// Our own bug.
     Internal,

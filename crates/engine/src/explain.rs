@@ -8,6 +8,7 @@ use itertools::Itertools;
 use leeway_plan::ir;
 
 use crate::operator::{OperatorExec, Plan};
+use crate::remote::{Remote, remotes};
 use crate::scan::Scan;
 
 /// How many of a scan's slow files are named.
@@ -17,11 +18,11 @@ const MOST_FILES: usize = 20;
 pub fn explain(ir: &ir::Plan, physical: Option<&Plan>, outcome: Option<(usize, Duration)>) -> String {
     let mut text = format!("== Logical plan ==\n{}\n", ir.to_string().trim_end());
     let Some(plan) = physical else { return text };
-    let shown = match outcome {
-        Some(_) => DisplayableExecutionPlan::with_metrics(&**plan).set_metric_types(vec![MetricType::Summary]),
-        None => DisplayableExecutionPlan::new(&**plan),
-    };
-    text += &format!("== Physical plan ==\n{}== Scans ==\n", shown.indent(false));
+    text += &format!("== Physical plan ==\n{}", operators(plan, outcome.is_some()));
+    for remote in remotes(plan) {
+        text += &format!("== Workers: {} ==\n{}", remote.whole.indices().join(","), remote.explain());
+    }
+    text += "== Scans ==\n";
     for scan in scans(plan) {
         let files = scan.drifted_paths();
         let slow = files.iter().filter(|(_, paths)| !paths.is_empty()).collect_vec();
@@ -40,7 +41,18 @@ pub fn explain(ir: &ir::Plan, physical: Option<&Plan>, outcome: Option<(usize, D
     text
 }
 
+pub fn operators(plan: &Plan, has_run: bool) -> String {
+    let shown = match has_run {
+        true => DisplayableExecutionPlan::with_metrics(&**plan).set_metric_types(vec![MetricType::Summary]),
+        false => DisplayableExecutionPlan::new(&**plan),
+    };
+    shown.indent(false).to_string()
+}
+
 pub fn scans(plan: &Plan) -> Vec<&Scan> {
+    if let Some(remote) = plan.downcast_ref::<OperatorExec<Remote>>() {
+        return vec![&remote.operator.whole];
+    }
     match plan.downcast_ref::<OperatorExec<Scan>>() {
         Some(scan) => vec![&scan.operator],
         None => plan.children().into_iter().flat_map(scans).collect(),

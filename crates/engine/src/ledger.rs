@@ -8,6 +8,7 @@ use leeway_plan::ir::{Blame, OnFailure};
 use leeway_values::{Type, Warning, WarningKind};
 use parking_lot::Mutex;
 use roaring::RoaringTreemap;
+use serde::{Deserialize, Serialize};
 
 use crate::sources::Sources;
 use crate::{Error, ErrorKind, Result};
@@ -21,19 +22,23 @@ const EXAMPLE_LENGTH: usize = 200;
 #[derive(Debug)]
 pub struct Ledger {
     sources: Arc<Sources>,
-    /// By field and needed type.
-    accounts: Mutex<BTreeMap<(String, &'static str), Account>>,
+    accounts: Mutex<Losses>,
 }
 
-#[derive(Debug, Default)]
+/// By field and needed type.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Losses(BTreeMap<(String, String), Account>);
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Account {
+    #[serde(with = "bitmap")]
     rows: RoaringTreemap,
     /// Values that no longer have a row, such as a group's sum.
     rowless: u64,
     earliest: Option<Example>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Example {
     row: Option<i64>,
     value: String,
@@ -80,7 +85,7 @@ impl Ledger {
         let needed = element(misfits.needed);
         let class = if needed.is_number() { Type::Exact.name() } else { needed.name() };
         let mut accounts = self.accounts.lock();
-        let account = accounts.entry((blame.field.clone(), class)).or_default();
+        let account = accounts.0.entry((blame.field.clone(), class.to_owned())).or_default();
         for row in misfits.rows {
             match id(*row) {
                 Some(id) => _ = account.rows.insert(id as u64),
@@ -93,21 +98,25 @@ impl Ledger {
         Ok(())
     }
 
+    pub fn losses(&self) -> Losses {
+        self.accounts.lock().clone()
+    }
+
     /// Adds the counts of another part of the same query.
-    pub fn absorb(&self, other: &Ledger) {
+    pub fn add(&self, other: Losses) {
         let mut accounts = self.accounts.lock();
-        for (key, theirs) in other.accounts.lock().iter() {
-            let account = accounts.entry(key.clone()).or_default();
+        for (key, theirs) in other.0 {
+            let account = accounts.0.entry(key).or_default();
             account.rows |= &theirs.rows;
             account.rowless += theirs.rowless;
-            let examples = account.earliest.take().into_iter().chain(theirs.earliest.clone());
+            let examples = account.earliest.take().into_iter().chain(theirs.earliest);
             account.earliest = examples.min_by_key(|example| (example.row.is_none(), example.row));
         }
     }
 
     pub fn warnings(&self) -> Vec<Warning> {
         let accounts = self.accounts.lock();
-        let warnings = accounts.iter().filter_map(|((field, _), account)| {
+        let warnings = accounts.0.iter().filter_map(|((field, _), account)| {
             let (example, count) = (account.earliest.as_ref()?, account.rows.len() + account.rowless);
             let (values, were) = if count == 1 { ("value", "was") } else { ("values", "were") };
             Some(Warning {
@@ -133,4 +142,19 @@ impl Ledger {
 
 fn element(ty: &Type) -> &Type {
     ty.element().map_or(ty, element)
+}
+
+mod bitmap {
+    use roaring::RoaringTreemap;
+    use serde::{Deserialize, Deserializer, Serializer, de, ser};
+
+    pub fn serialize<S: Serializer>(rows: &RoaringTreemap, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut bytes = Vec::new();
+        rows.serialize_into(&mut bytes).map_err(ser::Error::custom)?;
+        serializer.serialize_bytes(&bytes)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<RoaringTreemap, D::Error> {
+        RoaringTreemap::deserialize_from(&Vec::<u8>::deserialize(deserializer)?[..]).map_err(de::Error::custom)
+    }
 }

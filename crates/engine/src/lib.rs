@@ -3,6 +3,7 @@
 //!
 //! `prepare` takes a statement as far as the IR. Each execution then makes a `Run`, has `lower` build DataFusion's
 //! operators and ours (`scan`, `window`, and the publishers of `dynamic` filters), and streams `results`.
+//! `portable` writes those operators as datafusion-proto, and `remote` has workers run some of them.
 
 mod aggregate;
 mod client;
@@ -17,9 +18,11 @@ mod ledger;
 mod lower;
 mod memory;
 mod operator;
+mod portable;
 mod prepare;
 mod range;
 mod rebatch;
+pub mod remote;
 mod results;
 mod run;
 mod scan;

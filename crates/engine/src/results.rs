@@ -9,6 +9,7 @@ use std::time::Instant;
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use datafusion::common::internal_datafusion_err;
+use datafusion::execution::TaskContext;
 use datafusion::physical_plan::execute_stream;
 use futures::{Stream, StreamExt, TryStreamExt, future, stream};
 use itertools::Itertools;
@@ -17,13 +18,13 @@ use leeway_values::{Type, Warning};
 
 use crate::explain::{explain, scans};
 use crate::expr::batch;
-use crate::ledger::Ledger;
 use crate::lower::lower;
 use crate::operator::{Batches, Plan};
 use crate::prepare::{Action, Analyzed};
+use crate::remote::Dispatch;
 use crate::run::Run;
 use crate::split::{Share, split};
-use crate::{Engine, Error, ErrorKind, Result, Session, client};
+use crate::{Engine, Error, ErrorKind, Result, Session, client, portable};
 
 /// A planned statement, over the files as they were when it was prepared. It may be executed many times.
 #[derive(Clone)]
@@ -48,7 +49,9 @@ pub struct Results {
 
 struct Running {
     plan: Plan,
-    ledger: Arc<Ledger>,
+    run: Arc<Run>,
+    /// What to run again if a worker is lost, until the first row leaves.
+    again: Option<Prepared>,
     planned_warnings: Vec<Warning>,
     share: Option<Arc<Share>>,
 }
@@ -105,14 +108,24 @@ impl Prepared {
         match &*self.action {
             Action::Set(settings) => self.set(settings),
             Action::Query(query) if self.foreign => {
-                let mut results = self.query(query).map_err(blame_the_plan)?;
+                let mut results = self.query(query, None).map_err(blame_the_plan)?;
                 results.batches = results
                     .batches
                     .take()
                     .map(|rows| rows.map_err(|error| blame_the_plan(error.into()).into()).boxed());
                 Ok(results)
             }
-            Action::Query(query) => self.query(query),
+            Action::Query(query) => self.query(query, None),
+        }
+    }
+
+    /// The whole physical plan as datafusion-proto, for [`Engine::run_saved`]. It names the files as they are now.
+    pub fn save(&self) -> Result<Vec<u8>> {
+        match &*self.action {
+            Action::Query(query) if query.explain.is_none() && !query.unbound => {
+                Ok(portable::save(query, self.engine.threads)?)
+            }
+            _ => Err(Error::new(ErrorKind::Unsupported, "only a query with no `?` and no `explain` can be saved")),
         }
     }
 
@@ -123,30 +136,28 @@ impl Prepared {
         Ok(Results { schema: self.schema(), batches: Some(stream::iter([rows]).boxed()), query: None, session: None })
     }
 
-    fn query(&self, query: &Analyzed) -> Result<Results> {
+    fn query(&self, query: &Analyzed, previous: Option<&Dispatch>) -> Result<Results> {
         if query.unbound {
             return Err(Error::new(ErrorKind::Invalid, "the statement needs a value bound to each `?`"));
         }
-        let run = Run::new(query.sources.clone(), query.settings.clone(), self.engine.threads);
+        let dispatch = self.engine.workers.clone().and_then(|workers| Dispatch::new(workers, &query.settings, previous));
+        let run = Arc::new(Run { dispatch, ..Run::new(query.sources.clone(), query.settings.clone(), self.engine.threads) });
         let (node, outputs) = lower(&query.plan, &run)?;
-        let (plan, context, schema) = (node.plan.clone(), self.engine.context.clone(), self.schema());
-        let rows = stream::once(future::lazy(|_| execute_stream(plan, context))).try_flatten().boxed();
+        let mut rows = execute(node.plan.clone(), self.engine.context.clone());
+        if let Some(dispatch) = run.dispatch.clone() {
+            rows = dispatch.oversee(rows);
+        }
         let batches = match query.explain {
             Some(mode) => self.explain(query, mode, node.plan.clone(), rows),
-            None => {
-                let columns: Vec<_> = outputs.iter().map(|column| node.layout.position(column)).try_collect()?;
-                let rows = rows.try_filter(|rows| future::ready(rows.num_rows() > 0));
-                rows.map(move |rows| client::convert(&rows?, &columns, &schema)).boxed()
-            }
+            None => for_client(rows, outputs.iter().map(|column| node.layout.position(column)).try_collect()?, self.schema()),
         };
-        let batches = AssertUnwindSafe(batches).catch_unwind();
-        let batches = batches.map(|outcome| outcome.map_err(|_| internal_datafusion_err!("the query panicked"))?);
         Ok(Results {
             schema: self.schema(),
-            batches: Some(batches.boxed()),
+            batches: Some(guarded(batches)),
             query: Some(Running {
                 plan: node.plan,
-                ledger: run.ledger,
+                again: run.dispatch.is_some().then(|| self.clone()),
+                run,
                 planned_warnings: query.plan.warnings.clone(),
                 share: query.share.clone(),
             }),
@@ -179,6 +190,33 @@ fn blame_the_plan(error: Error) -> Error {
     }
 }
 
+impl Engine {
+    /// Runs what [`Prepared::save`] gave in any process on the same data. No session's rights apply to it.
+    pub fn run_saved(&self, bytes: &[u8]) -> Result<Results> {
+        let (plan, run, portable::Saved { outputs, positions, warnings }) = portable::load(self, bytes)?;
+        let schema = client::schema(outputs.iter().map(|(name, ty)| (&**name, ty)));
+        let batches = guarded(for_client(execute(plan.clone(), self.context.clone()), positions, schema.clone()));
+        let query = Running { plan, run, again: None, planned_warnings: warnings, share: None };
+        Ok(Results { schema, batches: Some(batches), query: Some(query), session: None })
+    }
+}
+
+/// Nothing starts until it is polled.
+pub(crate) fn execute(plan: Plan, context: Arc<TaskContext>) -> Batches {
+    stream::once(future::lazy(|_| execute_stream(plan, context))).try_flatten().boxed()
+}
+
+/// Turns a panic into an error.
+pub(crate) fn guarded(batches: Batches) -> Batches {
+    let batches = AssertUnwindSafe(batches).catch_unwind();
+    batches.map(|outcome| outcome.map_err(|_| internal_datafusion_err!("the query panicked"))?).boxed()
+}
+
+fn for_client(rows: Batches, columns: Vec<usize>, schema: SchemaRef) -> Batches {
+    let rows = rows.try_filter(|rows| future::ready(rows.num_rows() > 0));
+    rows.map(move |rows| client::convert(&rows?, &columns, &schema)).boxed()
+}
+
 impl Results {
     pub fn schema(&self) -> SchemaRef {
         self.schema.clone()
@@ -188,7 +226,7 @@ impl Results {
     pub fn warnings(&self) -> Vec<Warning> {
         self.query
             .iter()
-            .flat_map(|query| [query.planned_warnings.clone(), query.ledger.warnings()])
+            .flat_map(|query| [query.planned_warnings.clone(), query.run.ledger.warnings()])
             .flatten()
             .collect()
     }
@@ -199,10 +237,19 @@ impl Results {
         progress
     }
 
+    /// The query afresh on the other workers, if it has lost one and may still start over.
+    fn again(&mut self) -> Option<Result<Results>> {
+        let running = self.query.as_mut()?;
+        let dispatch = running.run.dispatch.as_deref().filter(|dispatch| dispatch.has_lost_a_worker())?;
+        let prepared = running.again.take()?;
+        let Action::Query(query) = &*prepared.action else { return None };
+        Some(prepared.query(query, Some(dispatch)))
+    }
+
     fn end(&mut self) {
         self.batches = None;
         if let Some(session) = self.session.take() {
-            let merged = self.query.as_ref().and_then(|query| Some(query.share.as_ref()?.merge(&query.ledger)));
+            let merged = self.query.as_ref().and_then(|query| Some(query.share.as_ref()?.merge(&query.run.ledger)));
             session.remember(merged.unwrap_or_else(|| self.warnings()));
         }
     }
@@ -213,7 +260,19 @@ impl Stream for Results {
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let Some(batches) = &mut self.batches else { return Poll::Ready(None) };
-        let next = ready!(batches.poll_next_unpin(context));
+        let mut next = ready!(batches.poll_next_unpin(context));
+        if matches!(next, Some(Err(_))) {
+            match self.again() {
+                Some(Ok(again)) => {
+                    self.session = None;
+                    *self = again;
+                    return self.poll_next(context);
+                }
+                Some(Err(error)) => next = Some(Err(error.into())),
+                None => {}
+            }
+        }
+        self.query.iter_mut().for_each(|running| running.again = None);
         if !matches!(next, Some(Ok(_))) {
             self.end();
         }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use leeway_plan::ir::Scan;
 use leeway_storage::{Chunk, SurveyedIndex};
 
@@ -12,6 +13,8 @@ pub struct Sources {
     chunks: Arc<Vec<Chunk>>,
     /// For each source, its indices' names and chunks.
     indices: Vec<Vec<(String, Range<usize>)>>,
+    /// In place of both, those chunks that came with a plan, by their ordinals.
+    received: HashMap<usize, Chunk>,
 }
 
 /// A chunk as one scan sees it.
@@ -25,6 +28,14 @@ pub struct Part {
 }
 
 impl Sources {
+    pub fn received(chunks: HashMap<usize, Chunk>) -> Sources {
+        Sources { received: chunks, ..Sources::default() }
+    }
+
+    pub fn chunk(&self, ordinal: usize) -> Option<&Chunk> {
+        self.chunks.get(ordinal).or_else(|| self.received.get(&ordinal))
+    }
+
     pub fn push(&mut self, indices: &[SurveyedIndex]) {
         let ranges = indices.iter().map(|index| {
             let start = self.chunks.len();
@@ -44,7 +55,7 @@ impl Sources {
         for (_, range) in indices.iter_mut().flatten() {
             *range = range.start.max(kept.start)..range.end.min(kept.end);
         }
-        Sources { chunks: self.chunks.clone(), indices }
+        Sources { chunks: self.chunks.clone(), indices, ..Sources::default() }
     }
 
     pub fn parts(&self, scan: &Scan) -> impl Iterator<Item = Part> {
@@ -57,7 +68,7 @@ impl Sources {
 
     /// The file and line of a row id.
     pub fn place(&self, id: i64) -> Option<String> {
-        let (chunk, row) = (self.chunks.get(usize::try_from(id >> 32).ok()?)?, id as u32 as usize);
+        let (chunk, row) = (self.chunk(usize::try_from(id >> 32).ok()?)?, id as u32 as usize);
         (row < chunk.rows()).then(|| chunk.place(row))
     }
 }

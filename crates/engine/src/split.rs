@@ -55,7 +55,7 @@ fn goes_row_by_row(plan: &Plan) -> bool {
 impl Share {
     /// Adds a part's failed casts, and gives the warnings of all the parts so far.
     pub fn merge(&self, part: &Ledger) -> Vec<Warning> {
-        self.ledger.absorb(part);
+        self.ledger.add(part.losses());
         [self.planned_warnings.clone(), self.ledger.warnings()].concat()
     }
 }

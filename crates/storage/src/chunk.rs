@@ -53,6 +53,7 @@ impl Store {
     /// A chunk that another process's survey of the same data found.
     pub fn chunk(&self, descriptor: ChunkDescriptor) -> Result<Chunk> {
         let ChunkDescriptor { index, input, partition, part } = descriptor;
+        self.root.check_holds(&input.file)?;
         Ok(Chunk { origin: Arc::new(Origin { store: self.clone(), index, input, partition }), part })
     }
 }

@@ -17,8 +17,8 @@ use super::Key;
 use crate::range::Range;
 
 /// The keys of the last row that is still wanted. Rows that tie with it pass.
-#[derive(Debug)]
-pub struct Cutoff(Vec<(ScalarValue, SortOptions)>);
+#[derive(Clone, Debug)]
+pub struct Cutoff(pub Vec<(ScalarValue, SortOptions)>);
 
 impl Cutoff {
     /// A bound on the first key alone that keeps `count` of these rows, and their ties.
@@ -29,6 +29,12 @@ impl Cutoff {
         let leaders = sort_to_indices(first_key, Some(options), Some(count))?;
         let last = leaders.values().last().map(|row| ScalarValue::try_from_array(first_key, *row as usize));
         Ok(last.transpose()?.map(|value| Cutoff(vec![(value, options)])))
+    }
+
+    pub fn is_before(&self, other: &Cutoff) -> bool {
+        let mut pairs = self.0.iter().zip(&other.0);
+        let first_difference = pairs.find(|((own, options), (theirs, _))| compare(own, theirs, *options).is_ne());
+        first_difference.is_some_and(|((own, options), (theirs, _))| compare(theirs, own, *options).is_gt())
     }
 
     pub fn admits(&self, ranges: impl Iterator<Item = Option<Range>>) -> bool {

@@ -16,13 +16,13 @@ use crate::range::Range;
 /// Up to this many keys are each a span of their own, so that chunks which fall between them are skipped.
 const MOST_SPANS: usize = 1024;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct KeySet {
     /// Ascending ranges that hold every key.
-    spans: Vec<(ScalarValue, ScalarValue)>,
+    pub spans: Vec<(ScalarValue, ScalarValue)>,
     /// A Bloom filter that sets three bits of one word for each key. Its length is a power of two.
-    words: Vec<u64>,
-    count: usize,
+    pub words: Vec<u64>,
+    pub count: usize,
 }
 
 impl KeySet {
@@ -47,6 +47,12 @@ impl KeySet {
             words[word] |= bits;
         }
         Ok(KeySet { spans, words, count })
+    }
+
+    /// Processes with the same value here hash keys alike, and so can use each other's Bloom filters.
+    pub fn hash_sample() -> Result<u64> {
+        let samples = [ScalarValue::from(1_i64), ScalarValue::Utf8View(Some("too long to be held inline".into()))];
+        samples.iter().try_fold(0, |all, sample| Ok(hashes(&sample.to_array()?)?.iter().fold(all, |all, hash| all ^ hash)))
     }
 
     pub fn admits(&self, range: &Range) -> bool {

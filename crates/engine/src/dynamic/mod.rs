@@ -3,6 +3,7 @@
 //! A filter only ever drops rows that the operator would drop, so one that is late or lost costs nothing but time.
 
 mod cutoff;
+mod filters;
 mod key_set;
 mod publish;
 
@@ -17,8 +18,10 @@ use arrow::compute::SortOptions;
 use datafusion::common::Result;
 use leeway_plan::ir::Column;
 use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
 
 pub use self::cutoff::{Cutoff, Leaders, best, compare};
+pub use self::filters::Filters;
 pub use self::key_set::KeySet;
 pub use self::publish::{Publication, Publish};
 use crate::expr::column_name;
@@ -45,9 +48,10 @@ pub struct Subscription {
 pub struct DynamicFilter {
     current: ArcSwapOption<Constraint>,
     updates: AtomicU64,
+    changed: watch::Sender<()>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Constraint {
     Cutoff(Cutoff),
     Keys(KeySet),
@@ -68,9 +72,19 @@ impl DynamicFilter {
         self.current.load_full()
     }
 
+    /// Any full heap's cutoff holds for all the rows, so the tightest is kept. A join's keys never change.
     pub fn publish(&self, constraint: Constraint) {
-        self.current.store(Some(Arc::new(constraint)));
-        self.updates.fetch_add(1, Ordering::Relaxed);
+        self.changed.send_if_modified(|()| {
+            let is_news = match (self.current().as_deref(), &constraint) {
+                (Some(Constraint::Cutoff(old)), Constraint::Cutoff(new)) => new.is_before(old),
+                (old, _) => old.is_none(),
+            };
+            if is_news {
+                self.current.store(Some(Arc::new(constraint)));
+                self.updates.fetch_add(1, Ordering::Relaxed);
+            }
+            is_news
+        });
     }
 }
 

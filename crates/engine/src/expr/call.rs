@@ -56,25 +56,57 @@ pub fn compile(
     let (arguments, mut args): (Vec<_>, Vec<_>) =
         args.into_iter().map(|(ty, arg)| (Argument { ty, constant: constant(&arg).and_then(value_of) }, arg)).unzip();
     let kernel = operation.bind(&arguments, returns)?;
-    let volatile = matches!(&operation, Operation::Function(name) if VOLATILE.contains(&name.as_str()));
-    if !volatile && let Some(value) = fold(&*kernel, &args, blame.is_some()) {
+    if !operation.is_volatile() && let Some(value) = fold(&*kernel, &args, blame.is_some()) {
         return Ok(lit(value));
     }
     if let Some(row) = blame.and_then(|(blame, _)| blame.row.as_ref()) {
         args.push(layout.column(row)?);
     }
-    let name = operation.name(returns);
-    let field = Arc::new(Field::new(&name, arrow_type(returns), true));
-    let function = Arc::new(ScalarUDF::new_from_impl(KernelFunction {
-        name,
-        operation,
-        arguments,
-        returns: returns.clone(),
-        blame: blame.map(|(blame, ledger)| (blame.clone(), ledger.clone())),
-        kernel,
-        signature: Signature::user_defined(if volatile { Volatility::Volatile } else { Volatility::Immutable }),
-    }));
+    let function = udf(operation, arguments, returns.clone(), blame, kernel);
+    let field = Arc::new(Field::new(function.name(), arrow_type(returns), true));
     Ok(Arc::new(ScalarFunctionExpr::new(function.name(), function.clone(), args, field, OPTIONS.clone())))
+}
+
+fn udf(
+    operation: Operation,
+    arguments: Vec<Argument>,
+    returns: Type,
+    blame: Option<(&Blame, &Arc<Ledger>)>,
+    kernel: Arc<dyn Kernel>,
+) -> Arc<ScalarUDF> {
+    let name = operation.name(&returns);
+    let blame = blame.map(|(blame, ledger)| (blame.clone(), ledger.clone()));
+    let signature =
+        Signature::user_defined(if operation.is_volatile() { Volatility::Volatile } else { Volatility::Immutable });
+    Arc::new(ScalarUDF::new_from_impl(KernelFunction { name, operation, arguments, returns, blame, kernel, signature }))
+}
+
+/// What another process needs to make the same function.
+#[derive(Serialize, Deserialize)]
+pub struct Definition {
+    operation: Operation,
+    /// Their types, and the values of those that are constant.
+    arguments: Vec<(Type, Option<Value>)>,
+    returns: Type,
+    blame: Option<Blame>,
+}
+
+impl Definition {
+    pub fn of(function: &ScalarUDF) -> Option<Definition> {
+        let KernelFunction { operation, arguments, returns, blame, .. } = function.inner().downcast_ref()?;
+        Some(Definition {
+            operation: operation.clone(),
+            arguments: arguments.iter().map(|argument| (argument.ty.clone(), argument.constant.clone())).collect(),
+            returns: returns.clone(),
+            blame: blame.as_ref().map(|(blame, _)| blame.clone()),
+        })
+    }
+
+    pub fn function(self, ledger: &Arc<Ledger>) -> Result<Arc<ScalarUDF>> {
+        let arguments = self.arguments.into_iter().map(|(ty, constant)| Argument { ty, constant }).collect_vec();
+        let kernel = self.operation.bind(&arguments, &self.returns)?;
+        Ok(udf(self.operation, arguments, self.returns, self.blame.as_ref().zip(Some(ledger)), kernel))
+    }
 }
 
 /// A constant that fails is left for the rows that reach it.
@@ -99,6 +131,10 @@ fn value_of(scalar: &ScalarValue) -> Option<Value> {
 }
 
 impl Operation {
+    fn is_volatile(&self) -> bool {
+        matches!(self, Operation::Function(name) if VOLATILE.contains(&name.as_str()))
+    }
+
     fn name(&self, returns: &Type) -> String {
         match self {
             Operation::Function(name) => name.clone(),

@@ -20,9 +20,11 @@ use leeway_functions::{arrow_type, to_array};
 use leeway_plan::ir::{Blame, CastRule, Comparison, Expr, ExprKind};
 use leeway_values::Type;
 
+pub use self::call::Definition;
 use self::call::Operation;
-use self::coalesce::Coalesce;
-use self::junction::{Junction, Term};
+pub use self::coalesce::Coalesce;
+pub use self::junction::{Junction, Term};
+pub use self::lambda::{HigherOrder, Signature};
 pub use self::layout::{FIRST_TEMPORARY, Layout, column_name};
 use crate::ledger::Ledger;
 

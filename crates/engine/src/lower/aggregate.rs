@@ -12,7 +12,7 @@ use super::{Chain, Lowering, Node};
 use crate::aggregate::{arguments, bind, over_columns};
 use crate::dynamic::Key;
 use crate::expr::{Layout, column_name};
-use crate::operator::OperatorExec;
+use crate::remote::place;
 use crate::scan::Shape;
 
 type Functions = Vec<Arc<AggregateFunctionExpr>>;
@@ -62,7 +62,7 @@ impl Lowering<'_> {
                 let shape = Shape::Groups { keys: keys.to_vec(), aggregates: aggregates.to_vec() };
                 let scan = self.scan_operator(scan, &below, shape)?;
                 let functions = scan.grouping.iter().flat_map(|grouping| grouping.functions.clone()).collect();
-                let partials = Node::new(OperatorExec::plan(scan, None), keys.to_vec());
+                let partials = Node::new(place(scan, self.run)?, keys.to_vec());
                 self.merge(partials, functions, &Layout::new(below.outputs), aggregates)
             }
             Relation::Scan(_) if self.has_dynamic_filters() && only_extremes(aggregates, &below) => {
@@ -113,10 +113,10 @@ impl Lowering<'_> {
         let functions: Functions =
             aggregates.iter().map(|each| bind(each, &rows.layout, &self.run.ledger)).try_collect()?;
         let input = rows.layout.clone();
-        if rows.partitions() == 1 {
+        if rows.partitions() == 1 && !rows.is_remote() {
             return stage(AggregateMode::Single, rows, keys, functions, &input, aggregates);
         }
-        let partials = stage(AggregateMode::Partial, rows, keys, functions.clone(), &input, &[])?;
+        let partials = rows.where_read(|rows| stage(AggregateMode::Partial, rows, keys, functions.clone(), &input, &[]))?;
         self.merge(partials, functions, &input, aggregates)
     }
 

@@ -10,6 +10,7 @@ mod facts;
 mod join;
 mod node;
 mod order;
+mod remote;
 mod reshape;
 
 use std::sync::Arc;
@@ -25,7 +26,7 @@ use self::chain::Chain;
 pub use self::node::Node;
 use crate::dynamic::Key;
 use crate::expr::FIRST_TEMPORARY;
-use crate::operator::OperatorExec;
+use crate::remote::place;
 use crate::run::Run;
 use crate::scan::{Scan, ScanSpec, Shape};
 use crate::{Error, ErrorKind};
@@ -98,7 +99,7 @@ impl Lowering<'_> {
     }
 
     fn scan(&self, scan: &ir::Scan, chain: &Chain, shape: Shape) -> Result<Node> {
-        Ok(Node::new(OperatorExec::plan(self.scan_operator(scan, chain, shape)?, None), chain.outputs.clone()))
+        Ok(Node::new(place(self.scan_operator(scan, chain, shape)?, self.run)?, chain.outputs.clone()))
     }
 
     fn scan_operator(&self, scan: &ir::Scan, chain: &Chain, shape: Shape) -> Result<Arc<Scan>> {

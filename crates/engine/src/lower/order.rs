@@ -45,7 +45,7 @@ impl Lowering<'_> {
             && self.pushes_down()
             && (keys.is_empty() || is_source_order(scan, &chain, &keys))
         {
-            return self.scan(scan, &chain, Shape::InOrder { limit: fetch });
+            return self.ordered_scan(scan, &chain, Shape::InOrder { limit: fetch });
         }
         if keys.is_empty() || is_in_order(base, &chain, &keys) {
             return Ok(self.lower(base, chain)?.single());
@@ -60,14 +60,19 @@ impl Lowering<'_> {
             publication
         });
         if let (Relation::Scan(scan), Some(Publication { filter, count: Some(count), .. })) = (base, &publication) {
-            return self.scan(scan, &chain, Shape::Top { keys, count: *count, filter: *filter });
+            return self.ordered_scan(scan, &chain, Shape::Top { keys, count: *count, filter: *filter });
         }
         chain.want(keys.iter().map(|key| key.column.clone()));
-        let node = match publication {
+        let mut node = match publication {
             Some(publication) => self.lower(base, chain)?.publish(publication, self.run)?,
             None => self.lower_toward(base, chain, &keys)?,
         };
-        if node.in_order { Ok(node) } else { node.sort_each_partition(&keys, top)?.merge(&keys, fetch) }
+        if node.in_order {
+            return Ok(node);
+        } else if top.is_some() && node.is_remote() {
+            node = node.where_read(|rows| rows.sort_each_partition(&keys, top))?;
+        }
+        node.sort_each_partition(&keys, top)?.merge(&keys, fetch)
     }
 
     pub(super) fn limit(

@@ -5,6 +5,7 @@
 //! [`Shape`] says what becomes of those rows.
 
 mod coded;
+mod counts;
 mod firsts;
 mod groups;
 mod interner;
@@ -33,6 +34,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use self::coded::is_text;
+pub use self::counts::Counts;
 use self::groups::Grouping;
 use self::program::Program;
 use self::rows::Rows;
@@ -92,6 +94,7 @@ struct Tally {
     /// From files: cached columns count for nothing.
     bytes_read: Count,
     bytes_skipped: Count,
+    files_read: Mutex<HashSet<String>>,
 }
 
 /// How many of the scan's parts have been taken.
@@ -131,6 +134,7 @@ impl Scan {
             rows_skipped: counter("rows_skipped"),
             bytes_read: counter("bytes_read"),
             bytes_skipped: counter("bytes_skipped"),
+            files_read: Mutex::default(),
         };
         let threads = run.threads.min(parts.len()).max(1);
         Ok(Scan { spec, parts, threads, program, outputs, grouping, pass: Mutex::default(), metrics, tally })
@@ -158,6 +162,14 @@ impl Scan {
             (file, drifted.unique().collect())
         });
         files.sorted().collect()
+    }
+
+    pub fn spec(&self) -> &ScanSpec {
+        &self.spec
+    }
+
+    pub fn parts(&self) -> &[Part] {
+        &self.parts
     }
 
     pub fn indices(&self) -> &[String] {

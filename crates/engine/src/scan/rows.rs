@@ -55,6 +55,7 @@ impl Rows {
             tally.bytes_skipped.add(part.chunk.bytes() as usize);
             return Ok(None);
         };
+        tally.files_read.lock().insert(part.chunk.file().to_owned());
         tally.chunks_read.add(1);
         tally.rows_read.add(part.chunk.rows());
         // Cached chunks never wait, and would keep both cancellation and other queries waiting.

@@ -34,8 +34,8 @@ pub struct WindowSpec {
 
 #[derive(Debug)]
 pub struct Window {
-    spec: WindowSpec,
-    input: Layout,
+    pub spec: WindowSpec,
+    pub input: Layout,
     pub output: Layout,
     ledger: Arc<Ledger>,
 }

@@ -123,6 +123,16 @@ impl Root {
         matches!(self, Root::Folder(folder) if folder.local.is_none())
     }
 
+    /// Refuses a file that another process names, if it lies outside this root.
+    pub fn check_holds(&self, file: &File) -> Result<()> {
+        match self {
+            Root::Folder(folder) if folder.only.as_ref().is_none_or(|only| *only == file.name) => {
+                folder.location(&file.name).map(drop)
+            }
+            _ => Err(Error::io(&file.name, "it is not part of this process's data")),
+        }
+    }
+
     pub async fn entries(&self) -> Result<Entries> {
         match self {
             Root::Folder(folder) => folder.entries().await.map_err(|error| Error::io("the list of indices", error)),
