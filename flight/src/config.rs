@@ -19,8 +19,14 @@ pub struct Config {
     pub(crate) users: BTreeMap<String, toml::Value>,
     pub(crate) tls_certificate: Option<PathBuf>,
     pub(crate) tls_key: Option<PathBuf>,
-    pub(crate) allow_plaintext: bool,
+    pub allow_plaintext: bool,
     pub(crate) token_lifetime_seconds: Seconds,
+
+    /// Separated by commas.
+    pub workers: Option<String>,
+    pub cluster_secret: Option<String>,
+    pub worker_tls_authority: Option<PathBuf>,
+    pub worker_timeout_seconds: Seconds,
 
     pub(crate) max_running_queries: u32,
     pub(crate) max_queued_queries: u32,
@@ -37,7 +43,7 @@ pub struct Config {
 
 /// A limit on time, where 0 is none.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Seconds(pub u32);
+pub struct Seconds(pub u32);
 
 impl Seconds {
     pub fn duration(self) -> Duration {
@@ -66,6 +72,10 @@ impl Default for Config {
             tls_key: None,
             allow_plaintext: false,
             token_lifetime_seconds: Seconds(12 * 3600),
+            workers: None,
+            cluster_secret: None,
+            worker_tls_authority: None,
+            worker_timeout_seconds: Seconds(10),
             max_running_queries: (2 * cores).max(8),
             max_queued_queries: 1000,
             max_sessions: 10_000,

@@ -21,7 +21,7 @@ mod wire;
 pub use access::hash_password;
 pub use client::{Client, ClientConfig, Rows};
 pub use config::Config;
-pub use server::serve;
+pub use server::{Signals, resolve, serve, start_logging, tls};
 
 /// How much of a stream may be in flight. HTTP/2's own 64 KiB would stall every batch.
 const STREAM_WINDOW: u32 = 8 << 20;

@@ -30,7 +30,6 @@ const TLS_HANDSHAKE: Duration = Duration::from_secs(30);
 
 /// Serves the engine, whose work runs on `compute`, and blocks until SIGINT or SIGTERM.
 pub fn serve(engine: Engine, compute: Handle, config: &Config) -> Result<(), String> {
-    start_logging(config)?;
     let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2));
     let network = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
     let network = network.map_err(|error| error.to_string())?;
@@ -108,7 +107,7 @@ fn check_exposure(address: SocketAddr, config: &Config, users: &Users, encrypted
     Err(format!("refusing to listen on {address}, which is not loopback, without {lack}"))
 }
 
-fn tls(config: &Config) -> Result<Option<ServerTlsConfig>, String> {
+pub fn tls(config: &Config) -> Result<Option<ServerTlsConfig>, String> {
     // The key's name is given, not its value, in case the PEM text itself was put there.
     let read = |key, path: &Path| std::fs::read(path).map_err(|error| format!("cannot read the file {key}: {error}"));
     match (&config.tls_certificate, &config.tls_key) {
@@ -121,7 +120,7 @@ fn tls(config: &Config) -> Result<Option<ServerTlsConfig>, String> {
     }
 }
 
-fn resolve(address: &str) -> Result<SocketAddr, String> {
+pub fn resolve(address: &str) -> Result<SocketAddr, String> {
     let found = address.to_socket_addrs().and_then(|mut all| all.next().ok_or(ErrorKind::NotFound.into()));
     found.map_err(|error| format!("cannot listen on `{address}`, which should be HOST:PORT: {error}"))
 }
@@ -144,7 +143,7 @@ async fn keep_sweeping(service: Arc<Service>) {
 }
 
 /// Only our own crates log: the libraries' traces hold headers, and so passwords and tokens.
-fn start_logging(config: &Config) -> Result<(), String> {
+pub fn start_logging(config: &Config) -> Result<(), String> {
     let level: tracing::level_filters::LevelFilter =
         config.log_level.parse().map_err(|_| "log_level takes off, error, warn, info or debug")?;
     let logs = tracing_subscriber::fmt().with_env_filter(EnvFilter::new(format!("leeway={level}")));
@@ -157,7 +156,7 @@ fn start_logging(config: &Config) -> Result<(), String> {
 }
 
 /// Requests to stop.
-struct Signals {
+pub struct Signals {
     #[cfg(unix)]
     signals: [tokio::signal::unix::Signal; 2],
     #[cfg(windows)]
@@ -165,7 +164,7 @@ struct Signals {
 }
 
 impl Signals {
-    fn new() -> io::Result<Self> {
+    pub fn new() -> io::Result<Self> {
         #[cfg(unix)]
         let signals = {
             use tokio::signal::unix::{SignalKind, signal};
@@ -176,7 +175,7 @@ impl Signals {
         Ok(Self { signals })
     }
 
-    async fn next(&mut self) {
+    pub async fn next(&mut self) {
         futures::future::select_all(self.signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
     }
 }

@@ -105,7 +105,8 @@ impl Workers for Cluster {
 
 impl Seed {
     fn parse(text: &str) -> Result<Seed, String> {
-        let bad = || format!("`{text}` is no worker: write grpc://HOST:PORT or dns://NAME:PORT, or grpc+tls or dns+tls");
+        let bad =
+            || format!("`{text}` is no worker: write grpc://HOST:PORT or dns://NAME:PORT, or grpc+tls or dns+tls");
         let url = Url::parse(text).map_err(|_| bad())?;
         let (is_dns, is_tls) = match url.scheme() {
             "grpc" => (false, false),
@@ -142,13 +143,14 @@ impl Seed {
     }
 
     fn peer(&self, name: &str, address: &str, config: &ClusterConfig) -> Result<Peer, Box<dyn std::error::Error>> {
-        let mut endpoint = Endpoint::from_shared(format!("{}://{address}", if self.is_tls { "https" } else { "http" }))?
-            .initial_stream_window_size(STREAM_WINDOW)
-            .initial_connection_window_size(CONNECTION_WINDOW)
-            .max_frame_size(FRAME_BYTES)
-            .connect_timeout(config.patience)
-            .http2_keep_alive_interval(config.patience)
-            .keep_alive_timeout(config.patience);
+        let mut endpoint =
+            Endpoint::from_shared(format!("{}://{address}", if self.is_tls { "https" } else { "http" }))?
+                .initial_stream_window_size(STREAM_WINDOW)
+                .initial_connection_window_size(CONNECTION_WINDOW)
+                .max_frame_size(FRAME_BYTES)
+                .connect_timeout(config.patience)
+                .http2_keep_alive_interval(config.patience)
+                .keep_alive_timeout(config.patience);
         if self.is_tls {
             let tls = ClientTlsConfig::new().domain_name(self.host.trim_matches(['[', ']'])).timeout(config.patience);
             endpoint = endpoint.tls_config(match &config.authority {

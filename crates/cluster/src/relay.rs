@@ -35,9 +35,11 @@ impl Relay {
 
     /// From now on. It never ends.
     pub fn changes(&self, ids: &[u32]) -> BoxStream<'static, Update> {
-        let each = ids.iter().map(|&id| self.filters.changes(id).filter_map(move |new| future::ready(encode(id, &new))));
+        let each =
+            ids.iter().map(|&id| self.filters.changes(id).filter_map(move |new| future::ready(encode(id, &new))));
         let last_received = self.last_received.clone();
-        let news = stream::select_all(each).filter(move |new| future::ready(last_received.lock().as_ref() != Some(new)));
+        let news =
+            stream::select_all(each).filter(move |new| future::ready(last_received.lock().as_ref() != Some(new)));
         news.chain(stream::pending()).boxed()
     }
 
@@ -81,9 +83,10 @@ fn encode_keys(keys: &KeySet) -> Option<wire::KeySet> {
 fn decode(update: &Update) -> Option<Constraint> {
     Some(match update.constraint.as_ref()? {
         update::Constraint::Cutoff(cutoff) => {
-            let bounds = cutoff.bounds.iter().map(|bound| {
-                Some((from_bytes(&bound.value)?, SortOptions::new(bound.descending, bound.nulls_first)))
-            });
+            let bounds = cutoff
+                .bounds
+                .iter()
+                .map(|bound| Some((from_bytes(&bound.value)?, SortOptions::new(bound.descending, bound.nulls_first))));
             Constraint::Cutoff(Cutoff(bounds.collect::<Option<_>>()?))
         }
         update::Constraint::Keys(keys) => {

@@ -11,7 +11,7 @@ use datafusion_distributed::{
     self as distributed, ChannelResolver, DistributedExec, DistributedExt, NetworkBoundary, NetworkCoalesceExec,
     RouteTasksEvent, RouteTasksEventResponse, RouteTasksHandler, WorkerChannel,
 };
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 use leeway_engine::remote::{Failure, OperatorExec, Task};
 use leeway_engine::{Error, ErrorKind};
 use tokio::sync::oneshot;
@@ -47,14 +47,15 @@ impl Peer {
     pub async fn run(&self, mut task: Task) -> Result<(), Failure> {
         let (id, relay, plan) = (Uuid::new_v4(), Relay::new(task.filters.clone()), std::mem::take(&mut task.plan));
         let (log, changes) = (task.log.clone(), relay.changes(&task.subscribed));
-        let open = Open { task: id.into(), updates: relay.current(&task.subscribed), published: task.published.clone() };
+        let open =
+            Open { task: id.into(), updates: relay.current(&task.subscribed), published: task.published.clone() };
         log.updates_received.add(open.updates.len());
         let (close, closed) = oneshot::channel::<()>();
         let updates = changes.inspect(move |_| log.updates_received.add(1)).map(to_worker::Body::Update);
         let outbound = stream::iter([to_worker::Body::Open(open)]).chain(updates.take_until(closed));
         let outbound = self.secret.request(outbound.map(|body| ToWorker { body: Some(body) }).boxed());
         let mut client = TasksClient::new(self.channel.clone()).max_decoding_message_size(usize::MAX);
-        let inbound = self.in_time(client.link(outbound)).await?.into_inner();
+        let inbound = self.in_time(client.link(outbound).boxed()).await?.into_inner();
 
         let rows = async {
             let _close = close;
@@ -103,8 +104,14 @@ impl Peer {
     }
 
     /// Gives how many rows the worker sent, if it ran to the end.
-    async fn listen(&self, mut link: Streaming<ToCoordinator>, relay: &Relay, task: &Task) -> Result<Option<u64>, Failure> {
-        let record = |report: &[u8]| if report.is_empty() { Ok(()) } else { task.log.record(report).map_err(Failure::Query) };
+    async fn listen(
+        &self,
+        mut link: Streaming<ToCoordinator>,
+        relay: &Relay,
+        task: &Task,
+    ) -> Result<Option<u64>, Failure> {
+        let record =
+            |report: &[u8]| if report.is_empty() { Ok(()) } else { task.log.record(report).map_err(Failure::Query) };
         loop {
             match self.in_time(link.message()).await?.and_then(|message| message.body) {
                 Some(to_coordinator::Body::Update(update)) => {

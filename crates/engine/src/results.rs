@@ -140,8 +140,10 @@ impl Prepared {
         if query.unbound {
             return Err(Error::new(ErrorKind::Invalid, "the statement needs a value bound to each `?`"));
         }
-        let dispatch = self.engine.workers.clone().and_then(|workers| Dispatch::new(workers, &query.settings, previous));
-        let run = Arc::new(Run { dispatch, ..Run::new(query.sources.clone(), query.settings.clone(), self.engine.threads) });
+        let dispatch =
+            self.engine.workers.clone().and_then(|workers| Dispatch::new(workers, &query.settings, previous));
+        let run =
+            Arc::new(Run { dispatch, ..Run::new(query.sources.clone(), query.settings.clone(), self.engine.threads) });
         let (node, outputs) = lower(&query.plan, &run)?;
         let mut rows = execute(node.plan.clone(), self.engine.context.clone());
         if let Some(dispatch) = run.dispatch.clone() {
@@ -149,7 +151,11 @@ impl Prepared {
         }
         let batches = match query.explain {
             Some(mode) => self.explain(query, mode, node.plan.clone(), rows),
-            None => for_client(rows, outputs.iter().map(|column| node.layout.position(column)).try_collect()?, self.schema()),
+            None => for_client(
+                rows,
+                outputs.iter().map(|column| node.layout.position(column)).try_collect()?,
+                self.schema(),
+            ),
         };
         Ok(Results {
             schema: self.schema(),

@@ -34,6 +34,8 @@ enum Command {
     Compile(compile::Compile),
     /// Serve the data by Arrow Flight SQL
     Serve(serve::Serve),
+    /// Scan the data for a server that names this process in --workers
+    Worker(serve::Worker),
     /// Read a password and print its hash, for the server's configuration
     HashPassword,
     /// Print the script that completes this program's arguments in a shell
@@ -60,6 +62,7 @@ fn run(command: Command, runtime: &Runtime) -> Result {
         Command::Ingest(ingest) => ingest.run(runtime),
         Command::Compile(compile) => compile.run(runtime),
         Command::Serve(serve) => serve.run(runtime),
+        Command::Worker(worker) => worker.run(runtime),
         Command::HashPassword => {
             Ok(writeln!(io::stdout(), "{}", leeway_flight::hash_password(&leeway_terminal::read_password()?)?)?)
         }

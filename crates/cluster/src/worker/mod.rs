@@ -7,7 +7,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use datafusion::common::plan_err;
-use datafusion_distributed::{DistributedExt, WorkerPlanRewriteEvent, WorkerPlanRewriteEventResponse, WorkerQueryContext};
+use datafusion_distributed::{
+    DistributedExt, WorkerPlanRewriteEvent, WorkerPlanRewriteEventResponse, WorkerQueryContext,
+};
 use leeway_engine::Engine;
 use leeway_engine::remote::OperatorExec;
 use tokio::net::TcpListener;

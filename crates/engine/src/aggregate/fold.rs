@@ -12,6 +12,7 @@ use datafusion::logical_expr::utils::AggregateOrderSensitivity;
 use datafusion::logical_expr::{
     Accumulator, AggregateUDF, AggregateUDFImpl, EmitTo, GroupsAccumulator, Signature, Volatility,
 };
+use leeway_plan::ir::Aggregate;
 
 /// An aggregate over many groups. `groups` gives each row's place in `states`.
 pub trait Fold: Debug + Send + Sync + 'static {
@@ -37,16 +38,42 @@ pub fn owners(partials: &ListArray, groups: &[usize]) -> impl Iterator<Item = (u
     spans.flat_map(|(span, group)| (span[0]..span[1]).map(|at| (at as usize, *group)))
 }
 
-pub fn function(name: &'static str, fold: impl Fold) -> Arc<AggregateUDF> {
-    let signature = Signature::variadic_any(Volatility::Immutable);
-    Arc::new(AggregateUDF::new_from_impl(FoldFunction { name, fold: Arc::new(fold), signature }))
+pub fn function(name: &'static str, aggregate: &Aggregate, fold: impl Fold) -> Arc<AggregateUDF> {
+    let (signature, aggregate) = (Signature::variadic_any(Volatility::Immutable), aggregate.clone());
+    let (partial_type, result_type, fold) = (fold.partial_type(), fold.result_type(), Arc::new(fold));
+    Arc::new(AggregateUDF::new_from_impl(FoldFunction { name, aggregate, partial_type, result_type, fold, signature }))
+}
+
+/// What one of our functions was made from.
+pub fn definition(function: &AggregateUDF) -> Option<&Aggregate> {
+    function.inner().downcast_ref::<FoldFunction>().map(|function| &function.aggregate)
 }
 
 #[derive(Debug)]
-struct FoldFunction<F> {
+struct FoldFunction {
     name: &'static str,
-    fold: Arc<F>,
+    aggregate: Aggregate,
+    partial_type: DataType,
+    result_type: DataType,
+    fold: Arc<dyn Accumulators>,
     signature: Signature,
+}
+
+/// A [`Fold`], whatever its state.
+trait Accumulators: Debug + Send + Sync {
+    fn for_one_group(self: Arc<Self>) -> Box<dyn Accumulator>;
+
+    fn for_many_groups(self: Arc<Self>) -> Box<dyn GroupsAccumulator>;
+}
+
+impl<F: Fold> Accumulators for F {
+    fn for_one_group(self: Arc<Self>) -> Box<dyn Accumulator> {
+        Box::new(Folding::new(&self, 1))
+    }
+
+    fn for_many_groups(self: Arc<Self>) -> Box<dyn GroupsAccumulator> {
+        Box::new(Folding::new(&self, 0))
+    }
 }
 
 #[derive(Debug)]
@@ -138,7 +165,7 @@ impl<F: Fold> Accumulator for Folding<F> {
     }
 }
 
-impl<F: Fold> AggregateUDFImpl for FoldFunction<F> {
+impl AggregateUDFImpl for FoldFunction {
     fn name(&self) -> &str {
         self.name
     }
@@ -148,11 +175,11 @@ impl<F: Fold> AggregateUDFImpl for FoldFunction<F> {
     }
 
     fn return_type(&self, _: &[DataType]) -> Result<DataType> {
-        Ok(self.fold.result_type())
+        Ok(self.result_type.clone())
     }
 
     fn state_fields(&self, args: StateFieldsArgs) -> Result<Vec<FieldRef>> {
-        Ok(vec![Arc::new(Field::new(format!("{}[partial]", args.name), self.fold.partial_type(), true))])
+        Ok(vec![Arc::new(Field::new(format!("{}[partial]", args.name), self.partial_type.clone(), true))])
     }
 
     fn order_sensitivity(&self) -> AggregateOrderSensitivity {
@@ -160,7 +187,7 @@ impl<F: Fold> AggregateUDFImpl for FoldFunction<F> {
     }
 
     fn accumulator(&self, _: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
-        Ok(Box::new(Folding::new(&self.fold, 1)))
+        Ok(self.fold.clone().for_one_group())
     }
 
     fn groups_accumulator_supported(&self, _: AccumulatorArgs) -> bool {
@@ -168,19 +195,19 @@ impl<F: Fold> AggregateUDFImpl for FoldFunction<F> {
     }
 
     fn create_groups_accumulator(&self, _: AccumulatorArgs) -> Result<Box<dyn GroupsAccumulator>> {
-        Ok(Box::new(Folding::new(&self.fold, 0)))
+        Ok(self.fold.clone().for_many_groups())
     }
 }
 
-impl<F> PartialEq for FoldFunction<F> {
+impl PartialEq for FoldFunction {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.fold, &other.fold)
     }
 }
 
-impl<F> Eq for FoldFunction<F> {}
+impl Eq for FoldFunction {}
 
-impl<F> Hash for FoldFunction<F> {
+impl Hash for FoldFunction {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.name.hash(state);
     }

@@ -10,12 +10,14 @@ use std::sync::Arc;
 
 use datafusion::common::Result;
 use datafusion::functions_aggregate::{average, count, min_max, stddev, sum as stock_sum, variance};
+use datafusion::logical_expr::AggregateUDF;
 use datafusion::physical_expr::aggregate::{AggregateExprBuilder, AggregateFunctionExpr};
 use itertools::Itertools;
 use leeway_plan::ir::{Aggregate, AggregateFunction, CastRule, Column, Expr, ExprKind, SortKey};
 use leeway_values::{Type, Value};
 
 use self::distinct::{DistinctIntegers, DistinctTexts};
+pub use self::fold::definition;
 use self::fold::{function, owners};
 use self::ordered::Ordered;
 pub use self::ordered::{converter, lists};
@@ -75,14 +77,30 @@ pub fn bind(
     layout: &Layout,
     ledger: &Arc<Ledger>,
 ) -> Result<Arc<AggregateFunctionExpr>> {
+    let (udaf, distinct) = (udaf(aggregate, ledger)?, is_distinct(aggregate));
+    let compiler = Compiler::new(layout, ledger);
+    let args: Vec<_> = arguments(aggregate).map(|argument| compiler.compile(argument)).try_collect()?;
+    let name = column_name(output);
+    let shown = format!("{}({}{})", udaf.name(), if distinct { "distinct " } else { "" }, args.iter().format(", "));
+    let builder = AggregateExprBuilder::new(udaf, args).schema(layout.schema().clone()).with_distinct(distinct);
+    Ok(Arc::new(builder.human_display(shown).human_display_alias(&name).alias(name).build()?))
+}
+
+fn is_distinct(aggregate: &Aggregate) -> bool {
+    matches!(aggregate.function, AggregateFunction::CountDistinct | AggregateFunction::ApproximateCountDistinct)
+}
+
+pub fn udaf(aggregate: &Aggregate, ledger: &Arc<Ledger>) -> Result<Arc<AggregateUDF>> {
     use AggregateFunction as F;
     let ty = &aggregate.value.ty;
-    let distinct = matches!(aggregate.function, F::CountDistinct | F::ApproximateCountDistinct);
-    let udaf = match &aggregate.function {
-        _ if distinct && (ty.is_whole() || ty.is_temporal()) => function("count", DistinctIntegers),
-        _ if distinct && *ty == Type::String => function("count", DistinctTexts::default()),
+    let distinct = is_distinct(aggregate);
+    Ok(match &aggregate.function {
+        _ if distinct && (ty.is_whole() || ty.is_temporal()) => function("count", aggregate, DistinctIntegers),
+        _ if distinct && *ty == Type::String => function("count", aggregate, DistinctTexts::default()),
         F::Count | F::CountDistinct | F::ApproximateCountDistinct => count::count_udaf(),
-        F::Sum(blame) if ty.is_whole() => function("sum", WholeSum { blame: blame.clone(), ledger: ledger.clone() }),
+        F::Sum(blame) if ty.is_whole() => {
+            function("sum", aggregate, WholeSum { blame: blame.clone(), ledger: ledger.clone() })
+        }
         F::Sum(_) => stock_sum::sum_udaf(),
         F::Average => average::avg_udaf(),
         F::SampleVariance => variance::var_samp_udaf(),
@@ -91,14 +109,8 @@ pub fn bind(
         F::PopulationDeviation => stddev::stddev_pop_udaf(),
         F::Min => min_max::min_udaf(),
         F::Max => min_max::max_udaf(),
-        F::Percentile(fraction) => function("percentile", Percentile::new(*fraction, ty)?),
-        F::First(_) => function("first", Ordered::new(aggregate)?),
-        F::Collect { .. } | F::CollectDistinct => function("collect", Ordered::new(aggregate)?),
-    };
-    let compiler = Compiler::new(layout, ledger);
-    let args: Vec<_> = arguments(aggregate).map(|argument| compiler.compile(argument)).try_collect()?;
-    let name = column_name(output);
-    let shown = format!("{}({}{})", udaf.name(), if distinct { "distinct " } else { "" }, args.iter().format(", "));
-    let builder = AggregateExprBuilder::new(udaf, args).schema(layout.schema().clone()).with_distinct(distinct);
-    Ok(Arc::new(builder.human_display(shown).human_display_alias(&name).alias(name).build()?))
+        F::Percentile(fraction) => function("percentile", aggregate, Percentile::new(*fraction, ty)?),
+        F::First(_) => function("first", aggregate, Ordered::new(aggregate)?),
+        F::Collect { .. } | F::CollectDistinct => function("collect", aggregate, Ordered::new(aggregate)?),
+    })
 }

@@ -52,7 +52,9 @@ impl KeySet {
     /// Processes with the same value here hash keys alike, and so can use each other's Bloom filters.
     pub fn hash_sample() -> Result<u64> {
         let samples = [ScalarValue::from(1_i64), ScalarValue::Utf8View(Some("too long to be held inline".into()))];
-        samples.iter().try_fold(0, |all, sample| Ok(hashes(&sample.to_array()?)?.iter().fold(all, |all, hash| all ^ hash)))
+        samples
+            .iter()
+            .try_fold(0, |all, sample| Ok(hashes(&sample.to_array()?)?.iter().fold(all, |all, hash| all ^ hash)))
     }
 
     pub fn admits(&self, range: &Range) -> bool {

@@ -56,7 +56,9 @@ pub fn compile(
     let (arguments, mut args): (Vec<_>, Vec<_>) =
         args.into_iter().map(|(ty, arg)| (Argument { ty, constant: constant(&arg).and_then(value_of) }, arg)).unzip();
     let kernel = operation.bind(&arguments, returns)?;
-    if !operation.is_volatile() && let Some(value) = fold(&*kernel, &args, blame.is_some()) {
+    if !operation.is_volatile()
+        && let Some(value) = fold(&*kernel, &args, blame.is_some())
+    {
         return Ok(lit(value));
     }
     if let Some(row) = blame.and_then(|(blame, _)| blame.row.as_ref()) {

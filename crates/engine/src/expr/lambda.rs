@@ -14,12 +14,13 @@ use datafusion::logical_expr::ColumnarValue;
 use datafusion::physical_expr::PhysicalExpr;
 use itertools::Itertools;
 use leeway_functions::arrow_type;
-use leeway_plan::ir::{Expr, ExprKind};
+use leeway_plan::ir::{Column, Expr, ExprKind};
 use leeway_values::Type;
+use serde::{Deserialize, Serialize};
 
 use super::{Compiler, Layout, Physical, apply, evaluate};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Function {
     /// As `or` does, it gives null where it cannot tell, and also for an empty array.
     AnyElement,
@@ -31,14 +32,21 @@ enum Function {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct HigherOrder {
-    function: Function,
+pub struct HigherOrder {
+    pub signature: Signature,
     /// The array, the initial value of a `reduce`, and then the outer columns that the body reads.
     inputs: Vec<Physical>,
-    /// Reads the lambda's parameters, and then those outer columns. Alone in a list, since it is no input.
-    body: [Physical; 1],
+    /// Alone in a list, since it is no input.
+    pub body: [Physical; 1],
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Signature {
+    function: Function,
+    /// What the body reads: the lambda's parameters, and then the outer columns.
+    pub columns: Vec<Column>,
     parameters: usize,
-    returns: DataType,
+    returns: Type,
 }
 
 pub fn compile(compiler: Compiler, name: &str, args: &[Expr], returns: &Type) -> Result<Physical> {
@@ -63,16 +71,16 @@ pub fn compile(compiler: Compiler, name: &str, args: &[Expr], returns: &Type) ->
         inputs.push(compiler.layout.column(column)?);
     }
     let layout = Layout::new([&parameters[..], &captured].concat());
-    Ok(Arc::new(HigherOrder {
-        function,
-        inputs,
-        body: [Compiler { layout: &layout, ..compiler }.compile_as(body, gives)?],
-        parameters: parameters.len(),
-        returns: arrow_type(returns),
-    }))
+    let (columns, returns) = (layout.columns().to_vec(), returns.clone());
+    let signature = Signature { function, columns, parameters: parameters.len(), returns };
+    Ok(Arc::new(HigherOrder::new(signature, inputs, Compiler { layout: &layout, ..compiler }.compile_as(body, gives)?)))
 }
 
 impl HigherOrder {
+    pub fn new(signature: Signature, inputs: Vec<Physical>, body: Physical) -> HigherOrder {
+        HigherOrder { signature, inputs, body: [body] }
+    }
+
     fn run_body(&self, mut columns: Vec<ArrayRef>, captured: &[ArrayRef], owners: &UInt32Array) -> Result<ArrayRef> {
         for column in captured {
             columns.push(take(column, owners, None)?);
@@ -91,7 +99,7 @@ impl HigherOrder {
         };
         let owners = spans.iter().zip(0..).flat_map(|(span, row)| span.clone().map(move |_| row));
         let mut parameters = vec![elements.clone()];
-        if self.parameters == 2 {
+        if self.signature.parameters == 2 {
             let indices = spans.iter().flat_map(|span| 0..span.len() as i64);
             parameters.push(Arc::new(Int64Array::from(indices.collect_vec())));
         }
@@ -102,22 +110,22 @@ impl HigherOrder {
             let field = Arc::new(Field::new_list_field(values.data_type().clone(), true));
             Ok(Arc::new(ListArray::try_new(field, offsets, values, nulls.clone())?))
         };
-        let (Some(tests), false) = (results.as_boolean_opt(), self.function == Function::Transform) else {
+        let (Some(tests), false) = (results.as_boolean_opt(), self.signature.function == Function::Transform) else {
             return list(offsets, results);
         };
         let holds = tests.nulls().map_or_else(|| tests.values().clone(), |valid| valid.inner() & tests.values());
         let passed = |row: usize| (offsets[row]..offsets[row + 1]).filter(|at| holds.value(*at as usize)).count();
-        if self.function == Function::Filter {
+        if self.signature.function == Function::Filter {
             return list(OffsetBuffer::from_lengths((0..lists.len()).map(passed)), filter(&elements, tests)?);
         }
-        if self.function == Function::AnyElement {
+        if self.signature.function == Function::AnyElement {
             let known = |row: usize| (offsets[row]..offsets[row + 1]).all(|at| tests.is_valid(at as usize));
             let any = BooleanBuffer::collect_bool(lists.len(), |row| passed(row) > 0);
             let valid =
                 BooleanBuffer::collect_bool(lists.len(), |row| any.value(row) || !spans[row].is_empty() && known(row));
             return Ok(Arc::new(BooleanArray::new(any, Some(valid.into()))));
         }
-        let least = |row: usize| if self.function == Function::Exists { 1 } else { spans[row].len() };
+        let least = |row: usize| if self.signature.function == Function::Exists { 1 } else { spans[row].len() };
         Ok(Arc::new(BooleanArray::new(
             BooleanBuffer::collect_bool(lists.len(), |row| passed(row) >= least(row)),
             nulls,
@@ -160,7 +168,7 @@ fn spans(lists: &ListArray) -> Vec<Range<u32>> {
 
 impl PhysicalExpr for HigherOrder {
     fn data_type(&self, _: &Schema) -> Result<DataType> {
-        Ok(self.returns.clone())
+        Ok(arrow_type(&self.signature.returns))
     }
 
     fn nullable(&self, _: &Schema) -> Result<bool> {
@@ -170,7 +178,7 @@ impl PhysicalExpr for HigherOrder {
     fn evaluate(&self, batch: &RecordBatch) -> Result<ColumnarValue> {
         let inputs: Vec<_> = self.inputs.iter().map(|input| evaluate(input, batch)).try_collect()?;
         let lists = inputs[0].as_list_opt().ok_or_else(|| internal_datafusion_err!("{self} needs an array"))?;
-        Ok(ColumnarValue::Array(match self.function {
+        Ok(ColumnarValue::Array(match self.signature.function {
             Function::Reduce => self.reduce(lists, &inputs[1], &inputs[2..])?,
             _ => self.each_element(lists, &inputs[1..])?,
         }))
@@ -196,6 +204,6 @@ impl PhysicalExpr for HigherOrder {
 
 impl fmt::Display for HigherOrder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}({}, {})", self.function, self.inputs[0], self.body[0])
+        write!(f, "{:?}({}, {})", self.signature.function, self.inputs[0], self.body[0])
     }
 }

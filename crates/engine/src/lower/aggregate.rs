@@ -116,7 +116,8 @@ impl Lowering<'_> {
         if rows.partitions() == 1 && !rows.is_remote() {
             return stage(AggregateMode::Single, rows, keys, functions, &input, aggregates);
         }
-        let partials = rows.where_read(|rows| stage(AggregateMode::Partial, rows, keys, functions.clone(), &input, &[]))?;
+        let partials =
+            rows.where_read(|rows| stage(AggregateMode::Partial, rows, keys, functions.clone(), &input, &[]))?;
         self.merge(partials, functions, &input, aggregates)
     }
 

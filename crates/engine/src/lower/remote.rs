@@ -23,8 +23,12 @@ impl Lowering<'_> {
         let (keys, fetch) = match &shape {
             Shape::Top { keys, count, .. } => (keys.clone(), Some(*count)),
             other => {
-                let row = self.temporary(Type::BigInt);
-                scan.columns.push((row.clone(), Read::Row));
+                let own = scan.columns.iter().find(|(_, read)| *read == Read::Row).map(|(row, _)| row.clone());
+                let row = own.unwrap_or_else(|| {
+                    let row = self.temporary(Type::BigInt);
+                    scan.columns.push((row.clone(), Read::Row));
+                    row
+                });
                 (vec![Key::ascending(row)], if let Shape::InOrder { limit } = other { *limit } else { None })
             }
         };

@@ -20,6 +20,7 @@ use super::{from_bytes, to_bytes, unreadable};
 use crate::aggregate;
 use crate::expr::{Coalesce, Definition, HigherOrder, Junction, Layout, Physical, Signature, Term};
 use crate::operator::{OperatorExec, Plan};
+use crate::rebatch::Rebatch;
 use crate::run::Run;
 use crate::scan::{Scan, ScanSpec};
 use crate::sources::Part;
@@ -35,6 +36,7 @@ enum Node {
     Scan(ScanSpec, Vec<(usize, usize)>),
     /// With the columns of its input.
     Window(WindowSpec, Vec<Column>),
+    Rebatch,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,6 +54,8 @@ impl PhysicalExtensionCodec for Codec {
             Node::Scan(scan.spec().clone(), scan.parts().iter().map(|part| (part.ordinal, part.index)).collect())
         } else if let Some(OperatorExec { operator: window, .. }) = plan.downcast_ref::<OperatorExec<Window>>() {
             Node::Window(window.spec.clone(), window.input.columns().to_vec())
+        } else if plan.is::<OperatorExec<Rebatch>>() {
+            Node::Rebatch
         } else {
             return not_impl_err!("{} has no form in datafusion-proto", plan.name());
         };
@@ -73,6 +77,10 @@ impl PhysicalExtensionCodec for Codec {
                 let parts = parts.into_iter().map(part).collect::<Option<_>>();
                 let parts = parts.ok_or_else(|| unreadable("it reads a chunk that it does not list"))?;
                 OperatorExec::plan(Arc::new(Scan::new(spec, parts, run)?), None)
+            }
+            Node::Rebatch => {
+                let input = inputs.first().ok_or_else(|| unreadable("an operator has no input"))?;
+                OperatorExec::plan(Arc::new(Rebatch(input.schema())), Some(input.clone()))
             }
             Node::Window(spec, columns) => {
                 let window = Window::new(spec, Layout::new(columns), run.ledger.clone());

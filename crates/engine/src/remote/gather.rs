@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arrow::datatypes::SchemaRef;
 use datafusion::common::{Result, internal_datafusion_err};
 use datafusion::execution::TaskContext;
+use datafusion::physical_expr::PhysicalSortExpr;
 use datafusion::physical_plan::metrics::{Count, ExecutionPlanMetricsSet};
 use futures::{StreamExt, TryStreamExt, future, stream};
 use leeway_plan::DynamicFilters;
@@ -63,8 +64,12 @@ impl Remote {
         let explained = self.shares.iter().map(|Share { worker, plan, log }| {
             let (outcome, plan) = match &*log.lock() {
                 Some(log) => {
-                    let ((counts, plan), sent, received) = (&*log.latest.lock(), &log.updates_sent, &log.updates_received);
-                    (format!(" {counts}, updates_sent={sent}, updates_received={received}"), plan.clone().unwrap_or_default())
+                    let ((counts, plan), sent, received) =
+                        (&*log.latest.lock(), &log.updates_sent, &log.updates_received);
+                    (
+                        format!(" {counts}, updates_sent={sent}, updates_received={received}"),
+                        plan.clone().unwrap_or_default(),
+                    )
                 }
                 None => (String::new(), operators(plan, false)),
             };
@@ -77,7 +82,8 @@ impl Remote {
     fn start(&self, partition: usize, context: Arc<TaskContext>) -> Result<Batches> {
         let share = self.shares.get(partition).ok_or_else(|| internal_datafusion_err!("no partition {partition}"))?;
         let (latest, updates_sent, updates_received) = Default::default();
-        let log = Arc::new(Log { whole: self.whole.clone(), run: self.run.clone(), latest, updates_sent, updates_received });
+        let log =
+            Arc::new(Log { whole: self.whole.clone(), run: self.run.clone(), latest, updates_sent, updates_received });
         *share.log.lock() = Some(log.clone());
 
         let (spec, mut subscribed, mut published) = (self.whole.spec(), Vec::new(), Vec::new());
@@ -130,6 +136,10 @@ impl Operator for Remote {
         self.shares.len()
     }
 
+    fn ordering(&self) -> Option<PhysicalSortExpr> {
+        self.shares.first()?.plan.downcast_ref::<OperatorExec<Scan>>()?.operator.ordering()
+    }
+
     fn metrics(&self) -> ExecutionPlanMetricsSet {
         self.whole.metrics()
     }
@@ -137,7 +147,9 @@ impl Operator for Remote {
     /// A join does not read its probe side until its keys are published, so a task that starts this late has them.
     fn run(self: Arc<Self>, partition: usize, _: Batches, context: &TaskContext) -> Result<Batches> {
         let context = Arc::new(
-            TaskContext::default().with_session_config(context.session_config().clone()).with_runtime(context.runtime_env()),
+            TaskContext::default()
+                .with_session_config(context.session_config().clone())
+                .with_runtime(context.runtime_env()),
         );
         Ok(stream::once(future::lazy(move |_| self.start(partition, context))).try_flatten().boxed())
     }

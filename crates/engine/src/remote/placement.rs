@@ -25,8 +25,11 @@ pub fn is_sent(scan: &Scan, run: &Run) -> bool {
         Shape::InOrder { limit } => limit.is_some() || scan.spec().filters.is_empty(),
         _ => false,
     };
-    let is_worth_it = || !passes_through && scan.parts().iter().map(|part| part.chunk.bytes()).sum::<u64>() >= LEAST_BYTES;
-    run.dispatch.is_some() && !scan.parts().is_empty() && (run.settings.distribute == Distribute::Always || is_worth_it())
+    let is_worth_it =
+        || !passes_through && scan.parts().iter().map(|part| part.chunk.bytes()).sum::<u64>() >= LEAST_BYTES;
+    run.dispatch.is_some()
+        && !scan.parts().is_empty()
+        && (run.settings.distribute == Distribute::Always || is_worth_it())
 }
 
 /// The scan as it is, or else with one partition for each worker that has a share of it.
