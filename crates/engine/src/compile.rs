@@ -5,7 +5,8 @@ use std::str::FromStr;
 use leeway_export::{Refusal, substrait};
 use leeway_plan::ir;
 
-use crate::{Error, ErrorKind, Prepared, Result};
+use crate::prepare::Analyzed;
+use crate::{Error, ErrorKind, Prepared, Result, portable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
@@ -13,11 +14,17 @@ pub enum Target {
     Ir,
     Substrait,
     SubstraitJson,
+    /// The physical plan as datafusion-proto, for [`crate::Engine::run_saved`]. It names the files as they are now.
+    DataFusion,
 }
 
 impl Target {
-    pub const ALL: &[(&str, Target)] =
-        &[("ir", Target::Ir), ("substrait", Target::Substrait), ("substrait-json", Target::SubstraitJson)];
+    pub const ALL: &[(&str, Target)] = &[
+        ("ir", Target::Ir),
+        ("substrait", Target::Substrait),
+        ("substrait-json", Target::SubstraitJson),
+        ("datafusion", Target::DataFusion),
+    ];
 }
 
 impl FromStr for Target {
@@ -34,9 +41,12 @@ impl FromStr for Target {
 impl Prepared {
     /// The query's IR, typed by the files as they were when it was prepared.
     pub fn plan(&self) -> Result<&ir::Plan> {
-        let query = self.analyzed().filter(|query| query.explain.is_none() && !query.unbound);
-        query
-            .map(|query| &query.plan)
+        Ok(&self.compilable()?.plan)
+    }
+
+    fn compilable(&self) -> Result<&Analyzed> {
+        self.analyzed()
+            .filter(|query| query.explain.is_none() && !query.unbound)
             .ok_or_else(|| Error::new(ErrorKind::Invalid, "only a query with no unbound `?` can be compiled"))
     }
 
@@ -47,6 +57,7 @@ impl Prepared {
             Target::Ir => plan.to_string().into_bytes(),
             Target::Substrait => substrait::to_bytes(&substrait::export(plan)?),
             Target::SubstraitJson => (substrait::to_json(&substrait::export(plan)?)? + "\n").into_bytes(),
+            Target::DataFusion => portable::save(self.compilable()?, self.threads())?,
         })
     }
 }

@@ -119,14 +119,8 @@ impl Prepared {
         }
     }
 
-    /// The whole physical plan as datafusion-proto, for [`Engine::run_saved`]. It names the files as they are now.
-    pub fn save(&self) -> Result<Vec<u8>> {
-        match &*self.action {
-            Action::Query(query) if query.explain.is_none() && !query.unbound => {
-                Ok(portable::save(query, self.engine.threads)?)
-            }
-            _ => Err(Error::new(ErrorKind::Unsupported, "only a query with no `?` and no `explain` can be saved")),
-        }
+    pub(crate) fn threads(&self) -> usize {
+        self.engine.threads
     }
 
     fn set(&self, settings: &[(String, String)]) -> Result<Results> {
@@ -197,7 +191,7 @@ fn blame_the_plan(error: Error) -> Error {
 }
 
 impl Engine {
-    /// Runs what [`Prepared::save`] gave in any process on the same data. No session's rights apply to it.
+    /// Runs a query compiled to [`crate::Target::DataFusion`], in any process on the same data. No session's rights apply to it.
     pub fn run_saved(&self, bytes: &[u8]) -> Result<Results> {
         let (plan, run, portable::Saved { outputs, positions, warnings }) = portable::load(self, bytes)?;
         let schema = client::schema(outputs.iter().map(|(name, ty)| (&**name, ty)));
