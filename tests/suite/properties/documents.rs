@@ -27,13 +27,42 @@ pub enum Kind {
     Numbers,
     Words,
     Object,
+    Records,
+    /// Values at the edges of their types, of all kinds.
+    Awkward,
 }
 
 use Kind::*;
 
 /// The common kinds stand here twice.
 pub const KINDS: &[Kind] =
-    &[Small, Small, Large, Fraction, Spelled, Word, Word, Mark, Boolean, Time, Epoch, Numbers, Words, Object];
+    &[Small, Small, Large, Fraction, Spelled, Word, Word, Mark, Boolean, Time, Epoch, Numbers, Words, Object, Records];
+
+const AWKWARD: &[&str] = &[
+    "9223372036854775807",
+    "-9223372036854775808",
+    "18446744073709551615",
+    "-0.0",
+    "0.0",
+    "1e308",
+    "5e-324",
+    r#""1e999""#,
+    r#""NaN""#,
+    r#""007""#,
+    r#"" 7""#,
+    r#""\u0000""#,
+    r#""0000-01-01T00:00:00Z""#,
+    r#""10.0.0.1""#,
+    r#""{\"k\":[1]}""#,
+    "{}",
+    "[null]",
+    "[[1],[]]",
+    r#"[1,"a",{"k":null}]"#,
+    r#"{"k":{"k":"deep"}}"#,
+];
+
+const MAPPED_TYPES: &[&str] =
+    &["byte", "long", "float", "keyword", "text", "boolean", "date", "ip", "object", "nested"];
 
 impl Kind {
     fn value(self, rng: &mut StdRng) -> Value {
@@ -52,6 +81,8 @@ impl Kind {
             Numbers => several(Small),
             Words => several(Word),
             Object => json!({"k": small}),
+            Records => several(Object),
+            Awkward => serde_json::from_str(AWKWARD.choose(rng).unwrap()).unwrap(),
         }
     }
 }
@@ -62,12 +93,23 @@ pub type Document = Map<String, Value>;
 pub struct Corpus {
     /// In source order, each with its path but no ending.
     pub files: Vec<(String, Vec<Document>)>,
+    /// That of the first index.
+    mapping: Option<(String, Value)>,
 }
 
 impl Corpus {
     /// Each field takes up to three of the kinds, and half the files mix them.
     pub fn drifting(rng: &mut StdRng, indices: &[&str], kinds: &[Kind]) -> Corpus {
         Corpus::with_mixed_files(rng, indices, kinds, 0.5)
+    }
+
+    /// With awkward values too, and half the time a mapping that pays no heed to the data.
+    pub fn awkward(rng: &mut StdRng, indices: &[&str]) -> Corpus {
+        let corpus = Corpus::drifting(rng, indices, &[KINDS, &[Kind::Awkward; 4]].concat());
+        let typed = |field: &&str| (field.to_string(), json!({"type": MAPPED_TYPES.choose(rng)}));
+        let properties: Map<_, _> = FIELDS[1..].iter().map(typed).collect();
+        let mapping = json!({"mappings": {"dynamic": rng.random_bool(0.8), "properties": properties}});
+        Corpus { mapping: rng.random_bool(0.5).then(|| (format!("{}/_mapping.json", indices[0]), mapping)), ..corpus }
     }
 
     pub fn with_mixed_files(rng: &mut StdRng, indices: &[&str], kinds: &[Kind], share: f64) -> Corpus {
@@ -99,7 +141,7 @@ impl Corpus {
             });
             (format!("{index}/{number}"), documents.collect())
         };
-        Corpus { files: indices.iter().cartesian_product(0..3).map(&mut file).collect() }
+        Corpus { files: indices.iter().cartesian_product(0..3).map(&mut file).collect(), mapping: None }
     }
 
     pub fn documents(&self) -> impl Iterator<Item = &Document> {
@@ -112,6 +154,7 @@ impl Corpus {
             let name = format!("{path}.{ending}");
             lab.folder().write(&name, encoded(&name, &documents.iter().map(|document| line(document) + "\n").join("")));
         }
+        self.mapping.iter().for_each(|(name, mapping)| lab.folder().write(name, mapping.to_string()));
         lab
     }
 }
@@ -127,6 +170,7 @@ fn line(document: &Document) -> String {
 /// As the start of a file of cases, to which a failing query can be added.
 impl fmt::Display for Corpus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.mapping.iter().try_for_each(|(name, mapping)| writeln!(f, "file {name}\n  {mapping}"))?;
         self.files.iter().try_for_each(|(path, documents)| {
             writeln!(f, "file {path}.ndjson\n  {}", documents.iter().map(line).join("\n  "))
         })

@@ -1,5 +1,8 @@
 //! The four promises, over chains of random commands.
 
+use std::collections::HashSet;
+use std::env;
+
 use leeway_engine::{ErrorKind, WarningKind};
 use rand::prelude::*;
 use serde_json::{Map, json};
@@ -73,7 +76,7 @@ fn opening(rng: &mut StdRng) -> String {
 #[test]
 fn every_way_of_running_gives_the_same_answer() {
     for_seeds(40, |rng| {
-        let (corpus, opening) = (Corpus::drifting(rng, &INDICES, KINDS), opening(rng));
+        let (corpus, opening) = (Corpus::awkward(rng, &INDICES), opening(rng));
         let verdict = chain(rng, &mut corpus.lab("ndjson"), &opening, DETERMINED, |lab, query, plain, order| {
             let mut ways = Way::RERUNS.iter().map(|(way, _)| *way).filter(|way| way.must_agree_with(plain));
             ways.try_for_each(|way| agree(plain, &lab.run(way, &[query]), order, way))
@@ -162,15 +165,16 @@ fn losing_a_mapping_breaks_nothing() {
 
 #[test]
 fn no_chain_of_commands_meets_an_internal_error() {
-    let mut succeeded = 0;
-    for_seeds(100, |rng| {
-        let (corpus, opening) = (Corpus::drifting(rng, &INDICES, KINDS), opening(rng));
+    let mut words = HashSet::new();
+    for_seeds(200, |rng| {
+        let (corpus, opening) = (Corpus::awkward(rng, &INDICES), opening(rng));
         let rules = [(); 7].map(|()| *["ordered", "ordered", "ordered", "unordered", "loose"].choose(rng).unwrap());
-        let verdict = chain(rng, &mut corpus.lab("ndjson"), &opening, &rules, |_, _, _, _| {
-            succeeded += 1;
+        let verdict = chain(rng, &mut corpus.lab("ndjson"), &opening, &rules, |_, query, _, _| {
+            words.extend(query.split(' ').map(str::to_owned));
             Ok(())
         });
         verdict.map_err(|fault| format!("{fault}\n{corpus}"))
     });
-    assert!(succeeded > 0, "every query was refused");
+    let never_ran: Vec<_> = leeway_syntax::command_names().filter(|command| !words.contains(*command)).collect();
+    assert!(never_ran.is_empty() || env::var_os("SEEDS").is_some(), "the grammar gave no {never_ran:?} that runs");
 }

@@ -80,10 +80,3 @@ impl Writer<'_> {
         self.expand(rule, depth)
     }
 }
-
-#[test]
-fn the_grammar_has_every_command() {
-    let alternatives = || ["ordered", "unordered", "loose"].iter().flat_map(|rule| &RULES[*rule]);
-    let is_there = |command: &str| alternatives().any(|alternative| alternative.split(' ').contains(&command));
-    assert_eq!(leeway_syntax::command_names().filter(|command| !is_there(command)).join(", "), "");
-}
