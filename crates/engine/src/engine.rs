@@ -29,6 +29,8 @@ pub struct Config {
     pub memory_limit: Option<usize>,
     /// How many threads one query may keep busy. By default, one for each core.
     pub threads: Option<usize>,
+    /// About how much of a raw file is read as one piece. Tests make it small.
+    pub chunk_bytes: Option<u64>,
 }
 
 /// Clones share one cache and one memory limit. It runs on the caller's Tokio runtime.
@@ -60,8 +62,10 @@ impl Engine {
             .build_arc()?;
         // Only the store opens files, so no plan that is sent here can reach outside it.
         runtime.deregister_object_store(ObjectStoreUrl::local_filesystem().as_ref())?;
+        let mut options = Options { cache_bytes: cache_bytes as u64, ..Options::default() };
+        options.chunk_bytes = config.chunk_bytes.unwrap_or(options.chunk_bytes);
         Ok(Engine {
-            store: Store::open(&config.data, Options { cache_bytes: cache_bytes as u64, ..Options::default() })?,
+            store: Store::open(&config.data, options)?,
             context: Arc::new(TaskContext::default().with_session_config(session).with_runtime(runtime)),
             threads: threads.max(1),
             workers: None,

@@ -39,6 +39,7 @@ impl EngineArgs {
             settings,
             memory_limit: self.memory_limit.map(|size| usize::try_from(size.as_u64()).unwrap_or(usize::MAX)),
             threads: self.threads.map(usize::from),
+            ..Config::default()
         })?)
     }
 }

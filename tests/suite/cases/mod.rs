@@ -69,7 +69,7 @@ fn run_text(path: &str, text: &str, format: &Format, filter: &str) -> (Vec<Resul
         match step {
             Step::Data(source) => {
                 lab = Lab::default();
-                source.inspect(|source| lab.folder().copy_from(&repository().join(source)));
+                source.inspect(|source| lab.folder().copy_from(&repository().join(source), ""));
             }
             Step::Write(name, bytes) => lab.folder().write(&name, bytes),
             Step::Append(name, bytes) => lab.folder().append(&name, &bytes),

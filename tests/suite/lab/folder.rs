@@ -31,9 +31,17 @@ impl Folder {
         self.0.path()
     }
 
-    pub fn copy_from(&self, source: &Path) {
+    pub fn name(&self) -> String {
+        self.path().display().to_string()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        files_under(self.path()).iter().map(|file| file.metadata().unwrap().len()).sum()
+    }
+
+    pub fn copy_from(&self, source: &Path, under: &str) {
         for file in files_under(source) {
-            fs::copy(&file, self.prepared(file.strip_prefix(source).unwrap())).unwrap();
+            fs::copy(&file, self.prepared(&Path::new(under).join(file.strip_prefix(source).unwrap()))).unwrap();
         }
     }
 

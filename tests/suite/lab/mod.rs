@@ -4,7 +4,7 @@ mod folder;
 mod table;
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::fs;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -12,6 +12,7 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use futures::TryStreamExt;
 use leeway_engine::{Config, Engine, Error, ErrorKind, Prepared, Session, Target, Warning, WarningKind};
+use leeway_storage::{Ingest, Options, Store};
 use tokio::runtime::{Builder, Runtime};
 
 pub use folder::{Folder, encoded};
@@ -24,13 +25,15 @@ const PATIENCE: Duration = Duration::from_secs(300);
 static RUNTIME: LazyLock<Runtime> =
     LazyLock::new(|| Builder::new_multi_thread().enable_all().thread_stack_size(64 << 20).build().unwrap());
 
-/// A way of running a query. Each promises the rows of `Plain`. A new one needs its arm in [`Lab::run`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A way of running a query. Each promises the rows of `Plain`. A new one needs its arm in [`Lab::open`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Way {
     Plain,
     NoPushdown,
     OneThread,
+    /// With each file cut into chunks too, so that they have something to share.
     ManyThreads,
+    Ingested,
     Nullify,
     Permissive,
     /// Compiled to Substrait, and run from that.
@@ -43,6 +46,7 @@ impl Way {
         (Way::NoPushdown, "pushdown"),
         (Way::OneThread, "threads"),
         (Way::ManyThreads, "threads"),
+        (Way::Ingested, "ingest"),
         (Way::Nullify, "nullify"),
         (Way::Permissive, "permissive"),
         (Way::Substrait, "substrait"),
@@ -75,29 +79,22 @@ pub type Outcome = Result<Answer, Error>;
 #[derive(Default)]
 pub struct Lab {
     folder: Folder,
-    /// By their number of threads. They outlive changes to the files, as a server does.
-    engines: HashMap<usize, Engine>,
+    store: Folder,
+    /// They outlive changes to the files, as a server does.
+    engines: HashMap<Way, Engine>,
 }
 
 impl Lab {
+    /// For changing the files, which outdates the ingested copy.
     pub fn folder(&mut self) -> &Folder {
+        self.engines.remove(&Way::Ingested);
         &self.folder
     }
 
     /// Runs the statements in one new session, and gives the outcome of the last, or the first error.
     pub fn run(&mut self, way: Way, statements: &[impl AsRef<str>]) -> Outcome {
-        let (engine, setting) = match way {
-            Way::Plain | Way::Substrait => (self.engine(2), None),
-            Way::NoPushdown => (self.engine(2), Some(("pushdown", "off"))),
-            Way::OneThread => (self.engine(1), None),
-            Way::ManyThreads => (self.engine(7), None),
-            Way::Nullify => (self.engine(2), Some(("unmapped_fields", "nullify"))),
-            Way::Permissive => (self.engine(2), Some(("ppl.query.permissive", "true"))),
-        };
+        let engine = self.engine(way)?;
         let session = engine.session();
-        if let Some((name, value)) = setting {
-            session.set(name, value)?;
-        }
         let (last, earlier) = statements.split_last().unwrap();
         for statement in earlier {
             guarded(execute(engine.clone(), session.clone(), statement.as_ref().into()))?;
@@ -119,28 +116,61 @@ impl Lab {
     }
 
     pub fn compile(&mut self, statement: &str, target: Target) -> Vec<u8> {
-        let engine = self.engine(2);
+        let engine = self.engine(Way::Plain).unwrap();
         RUNTIME.block_on(compile(engine.clone(), engine.session(), statement.into(), target)).unwrap()
     }
 
     pub fn run_substrait(&mut self, plan: Vec<u8>) -> Outcome {
-        let engine = self.engine(2);
+        let engine = self.engine(Way::Plain).unwrap();
         guarded(async move { answer(engine.prepare_substrait(&plan, &engine.session()).await?).await })
     }
 
     /// The text without the name of the temporary folder, which differs from run to run.
     pub fn anonymous(&self, text: &str) -> String {
-        text.replace(self.folder.path().to_str().unwrap(), "DATA")
+        text.replace(&self.folder.name(), "DATA")
     }
 
-    fn engine(&mut self, threads: usize) -> Engine {
-        self.engines.entry(threads).or_insert_with(|| open(self.folder.path(), threads)).clone()
+    fn engine(&mut self, way: Way) -> Result<Engine, Error> {
+        if !self.engines.contains_key(&way) {
+            let engine = self.open(way)?;
+            self.engines.insert(way, engine);
+        }
+        Ok(self.engines[&way].clone())
+    }
+
+    fn open(&mut self, way: Way) -> Result<Engine, Error> {
+        let _runtime = RUNTIME.enter();
+        let mut config = Config { data: self.folder.name(), threads: Some(2), ..Config::default() };
+        match way {
+            Way::Plain | Way::Substrait => {}
+            Way::NoPushdown => config.settings.no_pushdown = true,
+            Way::OneThread => config.threads = Some(1),
+            Way::ManyThreads => (config.threads, config.chunk_bytes) = (Some(7), Some(self.folder.bytes() / 100 + 100)),
+            Way::Ingested => {
+                self.store = RUNTIME.block_on(ingested(&self.folder))?;
+                config.data = self.store.name();
+            }
+            Way::Nullify => config.settings.set("unmapped_fields", "nullify").unwrap(),
+            Way::Permissive => config.settings.permissive = true,
+        }
+        Engine::open(config)
     }
 }
 
-fn open(data: &Path, threads: usize) -> Engine {
-    let _runtime = RUNTIME.enter();
-    Engine::open(Config { data: data.display().to_string(), threads: Some(threads), ..Config::default() }).unwrap()
+/// A new folder with each index ingested, and with the saved views.
+async fn ingested(raw: &Folder) -> Result<Folder, Error> {
+    let copy = Folder::default();
+    let store = Store::open(&copy.name(), Options::default())?;
+    for entry in fs::read_dir(raw.path()).unwrap().map(|entry| entry.unwrap().path()) {
+        let name = if entry.is_dir() { entry.file_name() } else { entry.file_prefix() }.unwrap().to_str().unwrap();
+        if !name.starts_with(['_', '.']) {
+            let job = Ingest { index: name.into(), sources: vec![entry.display().to_string()], ..Ingest::default() };
+            store.ingest(&job, drop).await?;
+        } else if entry.is_dir() {
+            copy.copy_from(&entry, name);
+        }
+    }
+    Ok(copy)
 }
 
 async fn execute(engine: Engine, session: Session, statement: String) -> Outcome {
