@@ -35,7 +35,7 @@ pub struct Program {
 pub struct Slot {
     pub source: Source,
     measure: Option<Arc<Measure>>,
-    /// All the rows of a chunk have one value.
+    /// All the rows that came from one file have one value.
     pub uniform: bool,
     pub coding: Coding,
 }

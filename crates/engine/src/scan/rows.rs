@@ -91,7 +91,7 @@ impl Rows {
             let outcomes = filter.test.outcomes(part);
             if !outcomes.yes {
                 return Ok(None);
-            } else if program.slots[filter.slot].uniform {
+            } else if program.slots[filter.slot].uniform && part.chunk.sole_source_file().is_some() {
                 let mut sample = Rows::first(scan, part, 1);
                 sample.filter(filter.slot).await?;
                 if sample.count == 0 {
