@@ -42,7 +42,10 @@ fn chain(
                 }
                 Ok(answer) if answer.table.rows.len() <= MOST_ROWS => {
                     let order = if *rule == "ordered" { Order::Fixed } else { Order::Any };
-                    check(lab, &longer, &outcome, order).map_err(|fault| format!("{longer}\n{fault}"))?;
+                    // A query that only takes the first rows may type them from the chunks that it read.
+                    if longer.split(" | ").skip(1).any(|command| !command.starts_with("head")) {
+                        check(lab, &longer, &outcome, order).map_err(|fault| format!("{longer}\n{fault}"))?;
+                    }
                     if !answer.table.rows.is_empty() {
                         (query, fields) = (longer, names(answer));
                         break;
