@@ -27,9 +27,8 @@ def data(tmp_path_factory):
 
 @pytest.mark.parametrize("suite", SUITES)
 def test_a_suite_runs_and_the_answers_agree(suite, data):
-    verb = {"ingest": "ingest", "ingested": "ingest", "workers": "worker"}.get(suite)
-    if verb and subprocess.run([LEEWAY, verb, "--help"], capture_output=True).returncode:
-        pytest.skip(f"this binary has no `leeway {verb}`")
+    if suite == "workers" and subprocess.run([LEEWAY, "worker", "--help"], capture_output=True).returncode:
+        pytest.skip("this binary has no `leeway worker`")
     saved = data / f"{suite}.json"
     options = ["--quick", "--size", "1MB", "--leeway", LEEWAY, "--data", data, "--json", saved]
     done = subprocess.run(
