@@ -15,6 +15,12 @@ pub const FUNCTIONS: &[Function] = &[
         example: ("typeof(7)", "INT"),
     },
     Function {
+        names: &["as_text"],
+        signatures: &[],
+        summary: "The text that a client is sent for the value, which then compares and sorts as text.",
+        example: ("as_text(array(1, 2))", "[1,2]"),
+    },
+    Function {
         names: &["tostring"],
         signatures: &[
             Signature::new(&[Json], Returns::String),

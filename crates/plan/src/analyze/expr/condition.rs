@@ -33,6 +33,7 @@ impl Analyzer<'_> {
                 let text = if name == "isblank" { self.call("trim", &[text], span)? } else { text };
                 test(text.value.compare(Comparison::Equal, Expr::string("")).or_else(Expr::boolean(true)))
             }
+            ("as_text", [value]) => value.derive(value.shown().text()),
             ("typeof", [value]) => {
                 let name = if *value.ty() == Type::Null { "undefined" } else { value.ty().name() };
                 Operand::new(Expr::string(name.to_uppercase()), span)
