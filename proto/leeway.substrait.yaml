@@ -234,6 +234,9 @@ scalar_functions:
   - name: "typeof"
     description: "The name of the value's type."
     impls: *any_arguments
+  - name: "as_text"
+    description: "The text that a client is sent for the value, which then compares and sorts as text."
+    impls: *any_arguments
   - name: "tostring"
     description: "The value as text. A number's format is `binary`, `hex`, `commas`, `duration` or `duration_millis`."
     impls: *any_arguments
