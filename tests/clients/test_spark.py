@@ -45,7 +45,7 @@ def test_pushdown_changes_no_row(spark, server, query, pushed):
         reader(spark, server, index=table, pushdown=pushdown).load().createOrReplaceTempView(table)
         result = spark.sql(query)
         found[pushdown] = result.collect()
-        assert (pushed in result._jdf.queryExecution().executedPlan().collectLeaves().head().scan().description()) == pushdown
+        assert (pushed in result._jdf.queryExecution().sparkPlan().collectLeaves().head().scan().description()) == pushdown
     assert found[True] == found[False] != []
 
 
