@@ -1,6 +1,7 @@
 //! Every test that links the engine. Add a module here rather than a second test binary: linking is the slow part.
 
 mod cases;
+mod cluster;
 mod export;
 mod functions;
 mod lab;

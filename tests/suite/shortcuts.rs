@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::lab::{Lab, Order, Way, shown};
 
 /// Many small files, each with a range of its own in most fields, so that bounds can tell them apart.
-fn write_index(lab: &mut Lab, rng: &mut StdRng, index: &str, files: i64) -> Vec<Value> {
+pub fn write_index(lab: &mut Lab, rng: &mut StdRng, index: &str, files: i64) -> Vec<Value> {
     let mut all = Vec::new();
     for file in 0..files {
         let (base, drifted, gaps) =
@@ -38,11 +38,11 @@ fn write_index(lab: &mut Lab, rng: &mut StdRng, index: &str, files: i64) -> Vec<
     all
 }
 
-fn pick<'a>(rng: &mut StdRng, choices: &[&'a str]) -> &'a str {
+pub fn pick<'a>(rng: &mut StdRng, choices: &[&'a str]) -> &'a str {
     choices.choose(rng).unwrap()
 }
 
-fn predicate(rng: &mut StdRng, depth: u32) -> String {
+pub fn predicate(rng: &mut StdRng, depth: u32) -> String {
     let (op, number) = (pick(rng, &["=", "!=", "<", "<=", ">", ">="]), rng.random_range(0..45));
     match rng.random_range(0..if depth == 0 { 9 } else { 12 }) {
         0 => format!("k {op} {}", number / 4),
@@ -59,7 +59,7 @@ fn predicate(rng: &mut StdRng, depth: u32) -> String {
     }
 }
 
-fn ending(rng: &mut StdRng) -> String {
+pub fn ending(rng: &mut StdRng) -> String {
     let [a, b] = [(); 2].map(|()| pick(rng, &["k", "s", "d", "t", "v", "e"]));
     let ([up, down], count) = ([(); 2].map(|()| pick(rng, &["+", "-"])), rng.random_range(1..40));
     match rng.random_range(0..10) {

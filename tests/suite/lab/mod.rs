@@ -1,20 +1,23 @@
 //! A folder of data, and every way of running a query over it.
 
+mod fleet;
 mod folder;
 mod table;
 
 use std::collections::HashMap;
 use std::fs;
+use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use futures::TryStreamExt;
-use leeway_engine::{Config, Engine, Error, ErrorKind, Prepared, Session, Target, Warning, WarningKind};
+use leeway_engine::{Config, Engine, Error, ErrorKind, Prepared, Results, Session, Target, Warning, WarningKind};
 use leeway_storage::{Ingest, Options, Store};
 use tokio::runtime::{Builder, Runtime};
 
+pub use fleet::{RunningWorker, cluster, reach};
 pub use folder::{Folder, encoded};
 pub use table::{Order, Table};
 
@@ -22,7 +25,7 @@ pub use table::{Order, Table};
 const PATIENCE: Duration = Duration::from_secs(300);
 
 /// With the stack that the binary gives its threads.
-static RUNTIME: LazyLock<Runtime> =
+pub static RUNTIME: LazyLock<Runtime> =
     LazyLock::new(|| Builder::new_multi_thread().enable_all().thread_stack_size(64 << 20).build().unwrap());
 
 /// A way of running a query. Each promises the rows of `Plain`. A new one needs its arm in [`Lab::open`].
@@ -38,6 +41,9 @@ pub enum Way {
     Permissive,
     /// Compiled to Substrait, and run from that.
     Substrait,
+    Workers,
+    /// Compiled to datafusion-proto, and run from that by another engine.
+    Saved,
 }
 
 impl Way {
@@ -50,12 +56,18 @@ impl Way {
         (Way::Nullify, "nullify"),
         (Way::Permissive, "permissive"),
         (Way::Substrait, "substrait"),
+        (Way::Workers, "workers"),
+        // A saved plan is made without pushdown.
+        (Way::Saved, "pushdown"),
     ];
 
     /// The looser modes promise nothing of a query that fails, or that names an unmapped field.
     pub fn must_agree_with(self, plain: &Outcome) -> bool {
         let unmapped =
             |warning: &Warning| matches!(warning.kind, WarningKind::UnknownField | WarningKind::UnmappedField);
+        if self == Way::Saved {
+            return plain.as_ref().map_or(true, |answer| answer.is_query);
+        }
         if self == Way::Substrait {
             return plain.as_ref().is_ok_and(|answer| answer.is_query);
         }
@@ -82,6 +94,7 @@ pub struct Lab {
     store: Folder,
     /// They outlive changes to the files, as a server does.
     engines: HashMap<Way, Engine>,
+    workers: Vec<RunningWorker>,
 }
 
 impl Lab {
@@ -111,6 +124,15 @@ impl Lab {
             // A plan holds no settings, and it is those that let a bad record be skipped.
             session.set("ppl.query.permissive", "true")?;
             return guarded(async move { answer(engine.prepare_substrait(&plan, &session).await?).await });
+        }
+        if way == Way::Saved {
+            let (other, last) = (self.engine(Way::OneThread)?, last.as_ref().to_owned());
+            return guarded(async move {
+                match compile(engine.clone(), session.clone(), last.clone(), Target::DataFusion).await {
+                    Err(refusal) if refusal.message.contains("too deep for") => execute(engine, session, last).await,
+                    plan => collect(other.run_saved(&plan?)?, true).await,
+                }
+            });
         }
         guarded(execute(engine, session, last.as_ref().into()))
     }
@@ -142,7 +164,12 @@ impl Lab {
         let _runtime = RUNTIME.enter();
         let mut config = Config { data: self.folder.name(), threads: Some(2), ..Config::default() };
         match way {
-            Way::Plain | Way::Substrait => {}
+            Way::Plain | Way::Substrait | Way::Saved => {}
+            Way::Workers => {
+                config.settings.set("distribute", "always").unwrap();
+                self.workers = (0..2).map(|_| RunningWorker::start(self.folder.path(), Default::default())).collect();
+                return Ok(Engine::open(config)?.with_workers(reach(&self.workers)));
+            }
             Way::NoPushdown => config.settings.no_pushdown = true,
             Way::OneThread => config.threads = Some(1),
             Way::ManyThreads => (config.threads, config.chunk_bytes) = (Some(7), Some(self.folder.bytes() / 100 + 100)),
@@ -173,6 +200,15 @@ async fn ingested(raw: &Folder) -> Result<Folder, Error> {
     Ok(copy)
 }
 
+pub fn open(data: &Path, threads: usize) -> Engine {
+    let _runtime = RUNTIME.enter();
+    Engine::open(Config { data: data.display().to_string(), threads: Some(threads), ..Config::default() }).unwrap()
+}
+
+pub fn run_on(engine: &Engine, statement: &str) -> Outcome {
+    guarded(execute(engine.clone(), engine.session(), statement.into()))
+}
+
 async fn execute(engine: Engine, session: Session, statement: String) -> Outcome {
     answer(engine.prepare(&statement, &session, &[]).await?).await
 }
@@ -182,10 +218,13 @@ async fn compile(engine: Engine, session: Session, statement: String, target: Ta
 }
 
 async fn answer(prepared: Prepared) -> Outcome {
-    let mut results = prepared.execute()?;
+    collect(prepared.execute()?, prepared.plan().is_ok()).await
+}
+
+async fn collect(mut results: Results, is_query: bool) -> Outcome {
     let batches: Vec<_> = (&mut results).try_collect().await?;
     Ok(Answer {
-        is_query: prepared.plan().is_ok(),
+        is_query,
         table: Table::new(&results.schema(), &batches),
         warnings: results.warnings(),
         schema: results.schema(),
