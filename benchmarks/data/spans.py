@@ -27,16 +27,22 @@ class Spans:
         return self.root / f"spans-{self.rows}-{self.seed}"
 
     def clean(self) -> Source:
-        """`end_time` follows the rows loosely, and `duration` not at all. Each `tenant` is in every file."""
+        """`end_time` follows the rows loosely, and `duration` not at all.
+
+        Tenants 100 to 199 are new, and only in the latest file. Each other `tenant` is in every file.
+        """
         parts = split(self.rows, FILES)
         random.Random(self.seed).shuffle(parts)
 
         def fill(db: duckdb.DuckDBPyConnection, folder: Path) -> None:
             for number, rows in enumerate(parts):
+                tenant = below(1000, uniform(self.seed, 1))
+                if rows.stop < self.rows:
+                    tenant = f"({below(900, uniform(self.seed, 1))} + 200) % 1000"
                 select = f"""
                     SELECT i AS id, (1000 / pow({uniform(self.seed, 0)}, 0.6))::BIGINT AS duration,
                         1740960000000000 + i * 3000 + duration AS end_time,
-                        {below(1000, uniform(self.seed, 1))} AS tenant,
+                        {tenant} AS tenant,
                         {one_of(SERVICES, uniform(self.seed, 2))} AS service
                     FROM range({rows.start}, {rows.stop}) AS numbers(i)"""
                 db.execute(f"COPY ({select}) TO {literal(folder / f'{number:03}.parquet')} ({AS_PARQUET})")

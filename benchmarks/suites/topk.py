@@ -44,10 +44,14 @@ def workers(bench: Bench) -> Iterator[Report]:
     """`dynamic_filters` at `remote` beside `local`, on two workers."""
     spans, events = spans_of(bench)
     join = f"join left=s right=w on s.id = w.wanted [ source={spans.watched()} | where reason < $n ]"
+    every = f"join on tenant % 20 = reason [ source={spans.watched()} | stats count() as n by reason ]"
+    latest = "sort - end_time | head $n | fields end_time, id"
     queries = [
         Query("selective join", f"source=$logs | {join} | stats count(), sum(duration)"),
-        Query("filtered top", "source=$logs | where tenant = $slow | sort - end_time | head $n | fields end_time, id"),
-        Query("nothing to skip", "source=$logs | where tenant < $slow | stats count(), sum(duration) by service"),
+        Query("top on one worker", f"source=$logs | where tenant = $slow | {latest}"),
+        Query("top on both workers", f"source=$logs | where tenant = $slow + 100 | {latest}"),
+        Query("join with nothing to skip", f"source=$logs | where tenant < $slow | {every} | stats count(), sum(n)"),
+        Query("top with nothing to skip", "source=$logs | eval k = duration + tenant | sort - k | head $n | fields k"),
     ]
     servers = [
         bench.server(spans.clean(), f"dynamic_filters={scope}", name=scope, workers=2) for scope in ("remote", "local")
