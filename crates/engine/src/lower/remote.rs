@@ -39,7 +39,8 @@ impl Lowering<'_> {
         sent.want(keys.iter().map(|key| key.column.clone()));
         let mut rest = chain.clone();
         rest.filters.clear();
-        self.scan(&scan, &sent, shape)?.merge(&keys, fetch)?.finish(&rest, self.run)
+        let merged = self.scan(&scan, &sent, shape)?.merge(&keys, fetch)?;
+        if fetch.is_some() { merged.limit(0, fetch)? } else { merged }.finish(&rest, self.run)
     }
 }
 

@@ -8,11 +8,12 @@ use datafusion::common::{Result, internal_datafusion_err};
 use datafusion::execution::TaskContext;
 use datafusion::physical_expr::PhysicalSortExpr;
 use datafusion::physical_plan::metrics::{Count, ExecutionPlanMetricsSet};
-use futures::{StreamExt, TryStreamExt, future, stream};
+use futures::{StreamExt, TryStreamExt, stream};
 use leeway_plan::DynamicFilters;
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 
+use super::placement::goes_in_turn;
 use super::{Dispatch, Report, Task};
 use crate::explain::operators;
 use crate::operator::{Batches, Operator, OperatorExec, Plan};
@@ -79,8 +80,8 @@ impl Remote {
         explained.collect()
     }
 
-    fn start(&self, partition: usize, context: Arc<TaskContext>) -> Result<Batches> {
-        let share = self.shares.get(partition).ok_or_else(|| internal_datafusion_err!("no partition {partition}"))?;
+    fn start(&self, number: usize, context: Arc<TaskContext>) -> Result<Batches> {
+        let share = self.shares.get(number).ok_or_else(|| internal_datafusion_err!("no share {number}"))?;
         let (latest, updates_sent, updates_received) = Default::default();
         let log =
             Arc::new(Log { whole: self.whole.clone(), run: self.run.clone(), latest, updates_sent, updates_received });
@@ -133,7 +134,7 @@ impl Operator for Remote {
     }
 
     fn partitions(&self) -> usize {
-        self.shares.len()
+        if goes_in_turn(&self.whole) { 1 } else { self.shares.len() }
     }
 
     fn ordering(&self) -> Option<PhysicalSortExpr> {
@@ -151,13 +152,14 @@ impl Operator for Remote {
                 .with_session_config(context.session_config().clone())
                 .with_runtime(context.runtime_env()),
         );
-        Ok(stream::once(future::lazy(move |_| self.start(partition, context))).try_flatten().boxed())
+        let shares = if goes_in_turn(&self.whole) { 0..self.shares.len() } else { partition..partition + 1 };
+        Ok(stream::iter(shares).map(move |share| self.start(share, context.clone())).try_flatten().boxed())
     }
 }
 
 impl fmt::Display for Remote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "workers={}, {}", self.shares.len(), self.whole)
+        write!(f, "tasks={}, {}", self.shares.len(), self.whole)
     }
 }
 

@@ -1,6 +1,5 @@
 //! Which scans go to workers, and which chunks to each.
 
-use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
@@ -12,7 +11,7 @@ use leeway_plan::Distribute;
 use super::Remote;
 use crate::operator::{OperatorExec, Plan};
 use crate::run::Run;
-use crate::scan::{Scan, Shape};
+use crate::scan::{Scan, ScanSpec, Shape};
 
 /// A smaller scan is over sooner than it could be sent.
 const LEAST_BYTES: u64 = 32 << 20;
@@ -32,12 +31,20 @@ pub fn is_sent(scan: &Scan, run: &Run) -> bool {
         && (run.settings.distribute == Distribute::Always || is_worth_it())
 }
 
-/// The scan as it is, or else with one partition for each worker that has a share of it.
+/// A filter that can fail must not see the files after those that fill a limit. Each run of files on one worker is then
+/// a share of its own, and the shares run one after another.
+pub fn goes_in_turn(scan: &Scan) -> bool {
+    let ScanSpec { shape, filters, definitions, .. } = scan.spec();
+    matches!(shape, Shape::InOrder { limit: Some(_) })
+        && filters.iter().chain(definitions.iter().map(|(_, value)| value)).any(|value| value.can_fail())
+}
+
+/// The scan as it is, or else shared among the workers.
 pub fn place(scan: Arc<Scan>, run: &Run) -> Result<Plan> {
     let Some(dispatch) = run.dispatch.as_ref().filter(|_| is_sent(&scan, run)) else {
         return Ok(OperatorExec::plan(scan, None));
     };
-    let mut shares = BTreeMap::<_, Vec<_>>::new();
+    let mut owned = Vec::new();
     let in_order = scan.parts().iter().sorted_by_key(|part| part.ordinal);
     for (file, parts) in &in_order.chunk_by(|part| part.chunk.file()) {
         let mut offset = 0;
@@ -45,11 +52,15 @@ pub fn place(scan: Arc<Scan>, run: &Run) -> Result<Plan> {
             // By rendezvous hashing, a worker that comes or goes moves only its own files.
             let score = |name: &&String| FixedState::default().hash_one((file, offset / STRETCH_BYTES, name));
             let worker = dispatch.names.iter().max_by_key(score).ok_or_else(|| dispatch.none_left())?;
-            shares.entry(worker).or_default().push(part.clone());
+            owned.push((worker, part.clone()));
             offset += part.chunk.bytes();
         }
     }
-    let plans = shares.into_iter().map(|(worker, parts)| {
+    if !goes_in_turn(&scan) {
+        owned.sort_by_key(|(worker, _)| *worker);
+    }
+    let plans = owned.chunk_by(|left, right| left.0 == right.0).map(|share| {
+        let (worker, parts) = (share[0].0, share.iter().map(|(_, part)| part.clone()).collect());
         Ok((worker.clone(), OperatorExec::plan(Arc::new(Scan::new(scan.spec().clone(), parts, run)?), None)))
     });
     let plans = plans.collect::<Result<_>>()?;
