@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use leeway_engine::Endpoint;
 use serde::{Deserialize, Serialize};
+
+const SOURCE_OPTIONS: &str = "`user`, `password` and `tls_ca`, all as text";
 
 #[derive(Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -14,6 +17,8 @@ pub struct Config {
     pub metrics_listen: Option<String>,
     pub memory_limit: Option<String>,
     pub(crate) settings: toml::Table,
+    /// Read by [`Config::sources`], whose errors never quote a value.
+    pub(crate) sources: toml::Value,
 
     /// Read by [`crate::access::Users`], whose errors never quote a value.
     pub(crate) users: BTreeMap<String, toml::Value>,
@@ -67,6 +72,7 @@ impl Default for Config {
             metrics_listen: None,
             memory_limit: None,
             settings: toml::Table::new(),
+            sources: toml::Table::new().into(),
             users: BTreeMap::new(),
             tls_certificate: None,
             tls_key: None,
@@ -109,6 +115,16 @@ impl Config {
         let bad =
             |error: toml::de::Error| format!("bad configuration: {}", error.to_string().trim().replace('\n', " "));
         table.try_into().map_err(bad)
+    }
+
+    /// The OpenSearch clusters that queries may read.
+    pub fn sources(&self) -> Result<Vec<Endpoint>, String> {
+        let sources = self.sources.as_table().ok_or("bad configuration: `sources` must be a table")?;
+        let endpoint = |(name, table): (&String, &toml::Value)| match table.clone().try_into() {
+            Ok(endpoint) => Ok(Endpoint { name: name.clone(), ..endpoint }),
+            Err(_) => Err(format!("bad configuration: [sources.{name}] needs `url`, and takes {SOURCE_OPTIONS}")),
+        };
+        sources.iter().map(endpoint).collect()
     }
 
     /// The defaults of every connection. TOML nests a name with dots unless it is quoted; both forms are taken.

@@ -8,7 +8,7 @@ use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::prelude::SessionConfig;
 use itertools::Itertools;
 use leeway_plan::Settings;
-use leeway_storage::{Options, Store};
+use leeway_storage::{Endpoint, Options, Store};
 use leeway_values::Value;
 
 use crate::memory::{Pool, machine_memory};
@@ -76,6 +76,11 @@ impl Engine {
     /// The same engine, with workers on the same data to send scans to.
     pub fn with_workers(self, workers: Arc<dyn Workers>) -> Engine {
         Engine { workers: Some(workers), ..self }
+    }
+
+    /// The same engine, in which `source=NAME:INDEX` reads one of these OpenSearch clusters.
+    pub fn with_sources(self, endpoints: &[Endpoint]) -> Result<Engine> {
+        Ok(Engine { store: self.store.with_sources(endpoints)?, ..self })
     }
 
     pub fn session(&self) -> Session {

@@ -27,7 +27,13 @@ pub fn explain(ir: &ir::Plan, physical: Option<&Plan>, outcome: Option<(usize, D
         let files = scan.drifted_paths();
         let slow = files.iter().filter(|(_, paths)| !paths.is_empty()).collect_vec();
         let (indices, fast) = (scan.indices().join(","), files.len() - slow.len());
-        text += &format!("{indices}: {fast} of {} files take the fast path\n", files.len());
+        let pushed = scan.pushed();
+        if pushed.is_empty() || !files.is_empty() {
+            text += &format!("{indices}: {fast} of {} files take the fast path\n", files.len());
+        }
+        for (index, queries) in pushed {
+            text += &format!("{index}: filter pushed down: {}\n", queries.as_deref().unwrap_or("none"));
+        }
         for (file, paths) in slow.iter().take(MOST_FILES) {
             text += &format!("  {file}: slow path for {}\n", paths.join(", "));
         }

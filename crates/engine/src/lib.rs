@@ -37,6 +37,7 @@ pub use engine::{Config, Engine};
 pub use error::{Error, ErrorKind, Result};
 pub use leeway_plan::{Settings, Table};
 pub use leeway_sql::{CATALOG, SCHEMA};
+pub use leeway_storage::Endpoint;
 pub use leeway_values::{Type, Value, Warning, WarningKind};
 pub use results::{Prepared, Progress, Results};
 pub use session::Session;

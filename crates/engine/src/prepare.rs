@@ -6,7 +6,7 @@ use arrow::array::AsArray;
 use arrow::datatypes::Int64Type;
 use futures::TryStreamExt;
 use leeway_export::substrait;
-use leeway_plan::{Context, Reports, Settings, Source, Table, analyze, demands, ir};
+use leeway_plan::{Context, Reports, Settings, Source, Table, UnmappedFields, analyze, demands, ir};
 use leeway_storage::Index;
 use leeway_syntax::ast::{CommandKind, ExplainMode, Query, Statement};
 use leeway_syntax::{Diagnostic, DiagnosticKind, Name, Span};
@@ -213,7 +213,9 @@ impl Preparation<'_> {
             if source.drift {
                 surveyed.drift.extend(store.drift(&indices).await?);
             }
-            let survey = store.survey(&indices, &source.demand, self.settings.permissive).await?;
+            let loads_hidden = self.settings.unmapped_fields() == UnmappedFields::Load;
+            let demand = Demand { loads_hidden, ..source.demand.clone() };
+            let survey = store.survey(&indices, &demand, self.settings.permissive).await?;
             surveyed.sources.push(&survey.indices);
             surveyed.schemas.push(survey.indices.into_iter().map(|index| index.schema).collect());
             for warning in survey.warnings {

@@ -69,7 +69,7 @@ impl Sources {
     /// The file and line of a row id.
     pub fn place(&self, id: i64) -> Option<String> {
         let (chunk, row) = (self.chunk(usize::try_from(id >> 32).ok()?)?, id as u32 as usize);
-        (row < chunk.rows()).then(|| chunk.place(row))
+        (row < chunk.rows() || chunk.is_live()).then(|| chunk.place(row))
     }
 }
 
@@ -77,5 +77,10 @@ impl Part {
     /// The ids of its other rows count up from this.
     pub fn first_row_id(&self) -> i64 {
         (self.ordinal as i64) << 32
+    }
+
+    /// No row has a greater id. A cluster's rows leave gaps.
+    pub fn last_row_id(&self) -> i64 {
+        self.first_row_id() + if self.chunk.is_live() { u32::MAX.into() } else { self.chunk.rows() as i64 - 1 }
     }
 }

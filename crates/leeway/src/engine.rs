@@ -4,12 +4,15 @@ use bytesize::ByteSize;
 use leeway_engine::{Config, Engine, Settings};
 
 use crate::Result;
+use crate::sources::SourceArgs;
 
 #[derive(clap::Args)]
 pub struct EngineArgs {
     /// A folder, a file or an object store's URL [default: .]
     #[arg(short, long, value_hint = clap::ValueHint::AnyPath)]
     pub data: Option<String>,
+    #[command(flatten)]
+    pub sources: SourceArgs,
     /// Give null for a failed cast and skip a bad record, counting each, rather than fail
     #[arg(short, long)]
     permissive: bool,
@@ -34,13 +37,16 @@ impl EngineArgs {
     pub fn open(&self, defaults: Vec<(String, String)>) -> Result<Engine> {
         let mut settings = Settings::default();
         defaults.into_iter().chain(self.settings()).try_for_each(|(name, value)| settings.set(&name, &value))?;
-        Ok(Engine::open(Config {
+        let engine = Engine::open(Config {
             data: self.data.clone().unwrap_or_else(|| ".".into()),
             settings,
             memory_limit: self.memory_limit.map(|size| usize::try_from(size.as_u64()).unwrap_or(usize::MAX)),
             threads: self.threads.map(usize::from),
             ..Config::default()
-        })?)
+        })?;
+        let engine = engine.with_sources(&self.sources.endpoints()?)?;
+        self.sources.release_at_exit(engine.store());
+        Ok(engine)
     }
 }
 

@@ -6,6 +6,7 @@ use leeway_storage::{Ingested, Options, Progress, Store};
 use tokio::runtime::Runtime;
 
 use crate::Result;
+use crate::sources::{SourceArgs, release_on_interrupt};
 
 #[derive(clap::Args)]
 pub struct Ingest {
@@ -21,19 +22,23 @@ pub struct Ingest {
     /// Set bad lines aside and skip bad files, rather than fail
     #[arg(short, long)]
     permissive: bool,
-    /// Files, folders, URLs, or - for standard input
+    #[command(flatten)]
+    clusters: SourceArgs,
+    /// Files, folders, URLs, - for standard input, or NAME:INDEX of a --source
     #[arg(required = true, value_name = "FILE_OR_FOLDER", value_hint = clap::ValueHint::AnyPath)]
     sources: Vec<String>,
 }
 
 impl Ingest {
     pub fn run(self, runtime: &Runtime) -> Result {
-        let Ingest { data, index, mapping, permissive, sources } = self;
+        let Ingest { data, index, mapping, permissive, clusters, sources } = self;
         let read =
             |path: PathBuf| std::fs::read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()));
         let mapping = mapping.map(read).transpose()?;
         let job = leeway_storage::Ingest { index, sources, mapping, permissive, ..Default::default() };
-        let store = Store::create(&data, Options::default())?;
+        let store = Store::create(&data, Options::default())?.with_sources(&clusters.endpoints()?)?;
+        clusters.release_at_exit(&store);
+        release_on_interrupt();
 
         let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}, {eta} left")?;
         let bar = ProgressBar::no_length().with_style(style);

@@ -5,6 +5,7 @@ mod engine;
 mod ingest;
 mod query;
 mod serve;
+mod sources;
 
 use std::error::Error;
 use std::io::{self, Write};
@@ -46,7 +47,11 @@ fn main() {
     let command = Command::parse();
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         match tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build() {
-            Ok(runtime) => exit(run(command, &runtime)),
+            Ok(runtime) => {
+                let outcome = run(command, &runtime);
+                runtime.block_on(sources::release_snapshots());
+                exit(outcome)
+            }
             Err(error) => exit(Err(error.into())),
         }
     });

@@ -8,6 +8,7 @@ use tokio::runtime::Runtime;
 
 use crate::Result;
 use crate::engine::EngineArgs;
+use crate::sources::release_on_interrupt;
 
 #[derive(clap::Args)]
 pub struct Query {
@@ -36,7 +37,7 @@ struct Place {
     #[command(flatten)]
     engine: EngineArgs,
     /// Run on the server at grpc://HOST:PORT or grpc+tls://HOST:PORT
-    #[arg(short, long, value_name = "URL", conflicts_with_all = ["data", "memory_limit", "threads"])]
+    #[arg(short, long, value_name = "URL", conflicts_with_all = ["data", "endpoints", "memory_limit", "threads"])]
     server: Option<String>,
     /// Log in to the server. The password is LEEWAY_PASSWORD, or is asked for
     #[arg(short, long, requires = "server")]
@@ -50,7 +51,10 @@ impl Query {
     pub fn run(self, runtime: &Runtime) -> Result {
         let backend = self.place.open(runtime)?;
         match self.query {
-            Some(text) => _ = runtime.block_on(leeway_terminal::run(backend, &text, self.style))?,
+            Some(text) => {
+                release_on_interrupt();
+                runtime.block_on(leeway_terminal::run(backend, &text, self.style))?;
+            }
             None => leeway_terminal::prompt(runtime, backend, self.style)?,
         }
         Ok(())

@@ -52,6 +52,7 @@ impl ServerArgs {
         let memory_limit = memory_limit.map_err(|error| format!("bad memory_limit: {error}"))?;
         self.engine.memory_limit = self.engine.memory_limit.or(memory_limit);
         self.engine.data = self.engine.data.or(config.data.take());
+        self.engine.sources.configured = config.sources()?;
         Ok((self.engine.open(config.settings())?, config))
     }
 }

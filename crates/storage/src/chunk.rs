@@ -11,6 +11,7 @@ use crate::catalog::Partition;
 use crate::files::Blob;
 use crate::formats::{Extent, Input, strings};
 use crate::ingest::segment::SourceName;
+use crate::opensearch::Live;
 use crate::survey::{Known, Part};
 use crate::{Bounds, Error, Form, Index, Result, Store};
 
@@ -22,6 +23,8 @@ const SPARSE: usize = 8;
 pub struct Chunk {
     origin: Arc<Origin>,
     part: Arc<Part>,
+    /// A cluster's chunk has its rows here, and its file is only a name.
+    pub(crate) live: Option<Arc<Live>>,
 }
 
 /// What the chunks of one file share.
@@ -54,7 +57,7 @@ impl Store {
     pub fn chunk(&self, descriptor: ChunkDescriptor) -> Result<Chunk> {
         let ChunkDescriptor { index, input, partition, part } = descriptor;
         self.root.check_holds(&input.file)?;
-        Ok(Chunk { origin: Arc::new(Origin { store: self.clone(), index, input, partition }), part })
+        Ok(Chunk { origin: Arc::new(Origin { store: self.clone(), index, input, partition }), part, live: None })
     }
 }
 
@@ -62,7 +65,20 @@ impl Chunk {
     pub(crate) fn all_of(store: &Store, index: &Index, known: &Known, partition: &Partition) -> Vec<Chunk> {
         let (store, index, input) = (store.clone(), index.name.clone(), known.input.clone());
         let origin = Arc::new(Origin { store, index, input, partition: partition.clone() });
-        known.parts.iter().map(|part| Chunk { origin: origin.clone(), part: part.clone() }).collect()
+        known.parts.iter().map(|part| Chunk { origin: origin.clone(), part: part.clone(), live: None }).collect()
+    }
+
+    /// One with no rows and no file, to make an index's live chunks from.
+    pub(crate) fn blank(store: &Store, index: Arc<str>) -> Chunk {
+        let (store, input, partition) = (store.clone(), Input::named(&index), Partition::default());
+        let (extent, places, bounds) = (Extent::Lines(0..0), Default::default(), Default::default());
+        let part = Arc::new(Part { extent, rows: 0, bytes: 0, first_line: 0, places, bounds });
+        Chunk { origin: Arc::new(Origin { store, index, input, partition }), part, live: None }
+    }
+
+    pub(crate) fn with_live(&self, live: Live, rows: usize, bytes: u64) -> Chunk {
+        let part = Arc::new(Part { rows, bytes, ..Part::clone(&self.part) });
+        Chunk { origin: self.origin.clone(), part, live: Some(Arc::new(live)) }
     }
 
     pub fn rows(&self) -> usize {
@@ -95,6 +111,9 @@ impl Chunk {
 
     /// Such as `logs/a.ndjson:12` or `logs/a.parquet row 12`. `row` counts from 0 in the chunk.
     pub fn place(&self, row: usize) -> String {
+        if let Some(live) = &self.live {
+            return live.place(row);
+        }
         if let Some((source, line)) = self.ingested_from(row) {
             return source.place(line);
         }
@@ -161,6 +180,9 @@ impl Chunk {
     }
 
     fn read_file(&self, columns: Vec<(String, Form)>, rows: Option<&[u32]>) -> Result<Fetched> {
+        if self.is_live() {
+            return self.read_uncached(&columns, rows);
+        }
         let Origin { store, input, .. } = self.origin.as_ref();
         let sparse = rows.filter(|rows| rows.len() * SPARSE < self.rows());
         let mut fetched = self.read_uncached(&columns, sparse)?;
@@ -175,6 +197,9 @@ impl Chunk {
 
     /// Blocks, so it belongs on the workers.
     pub(crate) fn read_uncached(&self, columns: &[(String, Form)], rows: Option<&[u32]>) -> Result<Fetched> {
+        if let Some(live) = &self.live {
+            return live.read(columns, rows);
+        }
         let (Origin { store, input, partition, .. }, part) = (self.origin.as_ref(), &self.part);
         let blob = Blob::open(&store.root, &input.file)?;
         let piece = store.piece(input, &blob, &part.extent, part.bytes);

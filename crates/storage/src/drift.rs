@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use leeway_values::{Demand, Drift};
 
 use crate::json::Node;
-use crate::{Chunk, Form, Index, Result, Store};
+use crate::{Chunk, Form, Index, Result, Selection, Store};
 
 /// For each path, its types in the order first seen, with how often each was, and the first row.
 type Counts = HashMap<String, Vec<(&'static str, u64, usize)>>;
@@ -19,7 +19,7 @@ impl Store {
         let survey = self.survey(indices, &Demand::default(), true).await?;
         let chunks: Vec<_> = survey.indices.into_iter().flat_map(|index| index.chunks).collect();
         let counted = stream::iter(chunks).map(|chunk| async move {
-            let counted = chunk.clone();
+            let counted = chunk.fetch(&Selection::default(), &[]).await?;
             self.workers.run(chunk.file(), move || count(&counted)).await.map(|counts| (chunk, counts))
         });
         let mut counted = counted.buffered(self.workers.width());

@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use crate::cache::Caches;
 use crate::files::Root;
+use crate::opensearch::Clusters;
 use crate::survey::Meters;
 use crate::workers::Workers;
 use crate::{Error, Result};
@@ -32,6 +33,7 @@ pub struct Store {
     pub(crate) workers: Arc<Workers>,
     pub(crate) caches: Arc<Caches>,
     pub(crate) meters: Arc<Meters>,
+    pub(crate) clusters: Arc<Clusters>,
     pub(crate) chunk_bytes: u64,
 }
 
@@ -46,6 +48,7 @@ impl Store {
             workers: Arc::new(workers),
             caches: Arc::new(Caches::new(options.cache_bytes)),
             meters: Arc::default(),
+            clusters: Arc::default(),
             chunk_bytes: options.chunk_bytes.clamp(1, 1 << 30),
         })
     }

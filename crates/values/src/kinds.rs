@@ -36,6 +36,8 @@ impl Kinds {
 
     /// No value, but the start of a dotted key: `agent` in `{"agent.version": 1}`.
     pub const DOTTED: Kinds = Kinds(1 << 14);
+    /// No value: the others were assumed from a mapping, and nothing was looked at.
+    pub const UNSEEN: Kinds = Kinds(1 << 15);
 
     pub const STRINGS: Kinds = Kinds(Self::NUMBER_TEXT.0 | Self::TIME_TEXT.0 | Self::MISSING_TEXT.0 | Self::TEXT.0);
     /// What must be assumed of values that were never looked at.

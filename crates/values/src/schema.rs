@@ -19,6 +19,8 @@ pub struct Demand {
     pub all: bool,
     /// The query only takes this many first rows, so the chunks that hold them are enough.
     pub first_rows: Option<u64>,
+    /// Paths that a mapping hides may be read. A source for which typing them is costly does it only then.
+    pub loads_hidden: bool,
 }
 
 impl Demand {

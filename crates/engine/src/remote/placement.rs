@@ -28,6 +28,7 @@ pub fn is_sent(scan: &Scan, run: &Run) -> bool {
         || !passes_through && scan.parts().iter().map(|part| part.chunk.bytes()).sum::<u64>() >= LEAST_BYTES;
     run.dispatch.is_some()
         && !scan.parts().is_empty()
+        && !scan.parts().iter().any(|part| part.chunk.is_live())
         && (run.settings.distribute == Distribute::Always || is_worth_it())
 }
 

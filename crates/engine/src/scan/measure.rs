@@ -49,7 +49,7 @@ impl Measure {
                 Some(Range { ends, has_nulls: bounds.nulls > 0 })
             }
             Measure::Row => {
-                let (first, last) = (part.first_row_id(), part.first_row_id() + part.chunk.rows() as i64 - 1);
+                let (first, last) = (part.first_row_id(), part.last_row_id());
                 Some(Range { ends: Some((first.into(), last.into())), has_nulls: false })
             }
             Measure::Index => text(part.chunk.index()),

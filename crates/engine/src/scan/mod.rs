@@ -5,10 +5,12 @@
 //! [`Shape`] says what becomes of those rows.
 
 mod coded;
+mod conditions;
 mod counts;
 mod firsts;
 mod groups;
 mod interner;
+mod live;
 mod measure;
 mod ordered;
 mod program;
@@ -77,6 +79,7 @@ pub struct Scan {
     parts: Vec<Part>,
     threads: usize,
     program: Program,
+    searches: live::Searches,
     outputs: Layout,
     pub grouping: Option<Grouping>,
     /// The queue of the current pass, and the partitions that have joined it.
@@ -137,7 +140,8 @@ impl Scan {
             files_read: Mutex::default(),
         };
         let threads = run.threads.min(parts.len()).max(1);
-        Ok(Scan { spec, parts, threads, program, outputs, grouping, pass: Mutex::default(), metrics, tally })
+        let searches = live::searches(&spec, &parts, run);
+        Ok(Scan { spec, parts, threads, program, searches, outputs, grouping, pass: Mutex::default(), metrics, tally })
     }
 
     pub fn add_progress(&self, progress: &mut Progress) {
@@ -150,7 +154,7 @@ impl Scan {
 
     /// Each file, with the drifted paths that it holds as text or mixed, which are cast value by value.
     pub fn drifted_paths(&self) -> Vec<(&str, Vec<&str>)> {
-        let files = self.parts.iter().into_group_map_by(|part| part.chunk.file());
+        let files = self.parts.iter().filter(|part| !part.chunk.is_live()).into_group_map_by(|part| part.chunk.file());
         let files = files.into_iter().map(|(file, parts)| {
             let drifted = parts.into_iter().flat_map(|part| {
                 let paths = self.spec.scan.columns.iter().filter_map(|(column, read)| match read {

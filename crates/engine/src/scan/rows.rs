@@ -48,19 +48,27 @@ struct Narrowing {
 impl Rows {
     /// The rows that pass every filter, static and dynamic, if there are any.
     pub async fn select(scan: &Arc<Scan>, part: &Part) -> Result<Option<Rows>> {
-        let (program, tally) = (&scan.program, &scan.tally);
+        let tally = &scan.tally;
         let Some(filters) = Rows::undecided_filters(scan, part).await? else {
             tally.chunks_skipped.add(1);
             tally.rows_skipped.add(part.chunk.rows());
             tally.bytes_skipped.add(part.chunk.bytes() as usize);
             return Ok(None);
         };
+        let part = &scan.fetch(part).await?;
         tally.files_read.lock().insert(part.chunk.file().to_owned());
         tally.chunks_read.add(1);
         tally.rows_read.add(part.chunk.rows());
         // Cached chunks never wait, and would keep both cancellation and other queries waiting.
         tokio::task::yield_now().await;
+        Rows::sift(scan, part, filters).await
+    }
 
+    /// The rows that pass the filters in these slots, and the dynamic ones.
+    pub async fn sift(scan: &Arc<Scan>, part: &Part, filters: Vec<usize>) -> Result<Option<Rows>> {
+        if part.chunk.rows() == 0 {
+            return Ok(None);
+        }
         let mut rows = Rows::first(scan, part, part.chunk.rows());
         for slot in filters {
             rows.filter(slot).await?;
@@ -68,7 +76,7 @@ impl Rows {
                 return Ok(None);
             }
         }
-        for dynamic in &program.dynamic {
+        for dynamic in &scan.program.dynamic {
             rows.constrain(dynamic).await?;
             if rows.count == 0 {
                 return Ok(None);
@@ -276,6 +284,10 @@ impl Rows {
             Source::Row => {
                 let first = self.part.first_row_id();
                 Ok(Arc::new(match self.positions()? {
+                    positions if self.part.chunk.is_live() => {
+                        let row = |at: usize| positions.as_ref().map_or(at, |positions| positions[at] as usize);
+                        (0..self.count).map(|at| first + self.part.chunk.row_offset(row(at))).collect()
+                    }
                     Some(positions) => {
                         Int64Array::from(positions.iter().map(|row| first + i64::from(*row)).collect_vec())
                     }

@@ -33,9 +33,11 @@ struct Contest {
 pub fn run(scan: Arc<Scan>, keys: &[Key], count: usize, filter: u32) -> Result<Batches> {
     let own = scan.program.dynamic.iter().position(|dynamic| dynamic.id == filter);
     let (own, first_key) = own.zip(keys.first()).ok_or_else(|| internal_datafusion_err!("a top with no filter"))?;
+    let key = first_key.clone();
     let (first_key, leaders) = (first_key.options(), Mutex::new(Leaders::new(keys, count)?));
     let contest = Arc::new(Contest { scan, queue: Queue::default(), own, first_key, count, leaders });
     Ok(stream::once(async move {
+        contest.scan.seed_cutoff(own, &key, count).await?;
         try_join_all((0..contest.scan.threads).map(|_| spawn(contest.clone().sift()))).await?;
         contest.winners().await
     })

@@ -16,6 +16,7 @@ pub use self::partition::Partition;
 use crate::files::{Blob, File, is_hidden};
 use crate::formats::Name;
 use crate::ingest::manifest::Snapshot;
+use crate::opensearch::LiveIndex;
 use crate::{Error, Result, Store};
 
 pub const MAPPING_FILE: &str = "_mapping.json";
@@ -28,6 +29,8 @@ pub struct Index {
     pub(crate) mapping: Arc<Mapping>,
     /// In source order.
     pub(crate) files: Arc<[(Arc<File>, Partition)]>,
+    /// A cluster's index has this in place of files.
+    pub(crate) live: Option<Arc<LiveIndex>>,
 }
 
 impl Index {
@@ -53,9 +56,15 @@ impl Store {
     /// must be an index, and the whole must match one at least.
     pub async fn resolve(&self, patterns: &[impl AsRef<str>]) -> Result<Vec<Index>> {
         let patterns: Vec<_> = patterns.iter().flat_map(|list| list.as_ref().split(',')).map(str::trim).collect();
-        let chosen = choose(self.members().await?, &patterns)?;
-        let indices = stream::iter(chosen).map(|(name, members)| self.index(name, members));
-        indices.buffered(self.workers.width()).try_collect().await
+        let local: Vec<_> = patterns.iter().copied().filter(|pattern| self.cluster_of(pattern).is_none()).collect();
+        let members = if local.is_empty() { BTreeMap::new() } else { self.members().await? };
+        let known = members.keys().cloned().collect();
+        let indices = stream::iter(choose(members, &local)?).map(|(name, members)| self.index(name, members));
+        let mut indices: Vec<_> = indices.buffered(self.workers.width()).try_collect().await?;
+        indices.retain(|index| self.cluster_of(&index.name).is_none());
+        indices.extend(self.resolve_live(&patterns).await?);
+        indices.sort_by(|a, b| a.name.cmp(&b.name));
+        if indices.is_empty() { Err(Error::NoIndex { name: patterns.join(","), known }) } else { Ok(indices) }
     }
 
     async fn members(&self) -> Result<BTreeMap<String, Members>> {
@@ -88,7 +97,12 @@ impl Store {
         files.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         files.splice(..0, inside.segments);
         let partitions = Partition::of_each(&files);
-        Ok(Index { name: name.into(), mapping, files: files.into_iter().map(Arc::new).zip(partitions).collect() })
+        Ok(Index {
+            name: name.into(),
+            mapping,
+            files: files.into_iter().map(Arc::new).zip(partitions).collect(),
+            live: None,
+        })
     }
 
     async fn mapping(&self, file: Arc<File>) -> Result<Arc<Mapping>> {
@@ -121,9 +135,6 @@ fn choose(mut all: BTreeMap<String, Members>, patterns: &[&str]) -> Result<Vec<(
             all.insert(pattern.to_owned(), Members { folder: false, files });
         }
         names.insert(pattern.to_owned());
-    }
-    if names.is_empty() {
-        return Err(missing(patterns.join(",")));
     }
     Ok(all.into_iter().filter(|(name, _)| names.contains(name)).collect())
 }

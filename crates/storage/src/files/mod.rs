@@ -36,6 +36,10 @@ pub struct File {
 }
 
 impl File {
+    pub fn named(name: &str) -> File {
+        File { name: name.to_owned(), is_root: false, size: 0, modified: 0, tag: None }
+    }
+
     /// Differs whenever the file may.
     pub fn version(&self) -> String {
         format!("{}-{}-{}", self.size, self.modified, self.tag.as_deref().unwrap_or_default())

@@ -84,6 +84,12 @@ impl Input {
         Ok(Input::new(blob.file.clone(), detect::format(blob)?, fingerprint))
     }
 
+    /// Stands for NDJSON that is in no file.
+    pub fn named(name: &str) -> Arc<Input> {
+        let format = Format { syntax: Syntax::Ndjson, encoding: Encoding::default(), start: 0, lines_before: 0 };
+        Input::new(Arc::new(File::named(name)), format, 0)
+    }
+
     fn new(file: Arc<File>, format: Format, fingerprint: u32) -> Arc<Input> {
         let stamp = Md5::digest(serde_json::to_vec(&(&file, &format, fingerprint)).unwrap_or_default()).into();
         Arc::new(Input { file, format, fingerprint, stamp })

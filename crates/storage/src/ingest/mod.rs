@@ -30,7 +30,7 @@ const CHUNKS_PER_SEGMENT: u64 = 4;
 #[derive(Clone, Debug, Default)]
 pub struct Ingest {
     pub index: String,
-    /// Files, folders, URLs, or `-` for standard input.
+    /// Files, folders, URLs, or `-` for standard input; or else indices of clusters.
     pub sources: Vec<String>,
     /// An OpenSearch mapping. Without one, an index that has none takes that of a source folder.
     pub mapping: Option<Vec<u8>>,
@@ -62,6 +62,8 @@ pub struct Ingested {
 impl Store {
     /// Adds the sources' records to an index, in one commit. If it fails or is dropped, the index is as it was.
     pub async fn ingest(&self, job: &Ingest, progress: impl Fn(Progress) + Send + Sync) -> Result<Ingested> {
+        let copy = self.copy_live(job).await?;
+        let job = copy.as_ref().map_or(job, |(job, _)| job);
         let target = Target::new(self, &job.index);
         let segment_bytes = self.chunk_bytes * CHUNKS_PER_SEGMENT;
         let mut ingested = match target.append(job, segment_bytes, &progress).await {

@@ -10,7 +10,7 @@ use crate::{Chunk, Form, Options};
 
 /// The profiles, and the one chunk.
 async fn survey(store: &Store, index: &str) -> (String, Chunk) {
-    let demand = Demand { all: true, paths: PATHS.map(String::from).into(), first_rows: None };
+    let demand = Demand { all: true, paths: PATHS.map(String::from).into(), ..Demand::default() };
     let mut index =
         store.survey(&store.resolve(&[index]).await.unwrap(), &demand, false).await.unwrap().indices.remove(0);
     assert_eq!(index.chunks.len(), 1);

@@ -73,6 +73,7 @@ impl Store {
                 Err(error) => return Err(error),
             }
         }
+        self.survey_live(indices, demand, &mut survey.indices).await?;
         Ok(survey)
     }
 }

@@ -114,7 +114,7 @@ impl Store {
             input: input.clone(),
             parts: Vec::new(),
             profiles: IndexMap::new(),
-            covered: Demand { paths: request.profiled.clone(), all: request.profile_all, first_rows: None },
+            covered: Demand { paths: request.profiled.clone(), all: request.profile_all, ..Demand::default() },
             bounded: request.columns.iter().map(|(path, _)| path.clone()).collect(),
             bad: None,
             unfinished: None,

@@ -93,7 +93,7 @@ impl<'a> Paths<'a> {
     pub fn written_type(&self, path: &str, unmapped: Unmapped) -> Type {
         let parts = self.parts(path);
         let ty = self.filled(outline(&parts, unmapped), path, unmapped);
-        let arrays = parts.iter().any(|part| part.values().has(Kinds::ARRAY));
+        let arrays = parts.iter().any(|part| part.values().has(Kinds::ARRAY) && !part.values().has(Kinds::UNSEEN));
         match ty {
             Type::Array(_) | Type::Any => ty,
             _ if !arrays || is_point(&parts) => ty,

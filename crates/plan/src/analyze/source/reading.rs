@@ -151,7 +151,14 @@ impl Reader<'_, '_> {
         let raw = self.read(field.read(), Type::Any);
         if field.kinds().has(Kinds::ARRAY) && ty.element().is_none() && !is_point(&field.parts) {
             let elements = self.cast_by_index(field, &raw, &Type::array(ty.clone()));
-            stored.shown = Some(if field.is_always_array() { elements.clone() } else { raw.clone() });
+            stored.shown = if field.is_always_array() {
+                Some(elements.clone())
+            } else if field.kinds().has(Kinds::UNSEEN) {
+                // It may well hold no array, so it keeps its type.
+                (*ty == Type::String).then(|| raw.clone().text())
+            } else {
+                Some(raw.clone())
+            };
             stored.elements = Some(elements);
         }
         self.cast_by_index(field, &raw, ty)
