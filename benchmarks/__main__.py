@@ -12,6 +12,7 @@ from pathlib import Path
 
 from benchmarks.bench import Bench
 from benchmarks.data.shapes import SHAPES
+from benchmarks.engines.opensearch import URL as CLUSTER
 from benchmarks.engines.peers import PEERS
 from benchmarks.report import Report
 from benchmarks.suites import SUITES
@@ -70,7 +71,8 @@ def main() -> int:
             runs=options.runs or (1 if options.quick else 5),
             memory_limit=options.memory_limit or (size("2GB") if data_size >= size("10GB") else None),
         )
-        for name in SUITES if "all" in options.suites else options.suites:
+        every = [name for name in SUITES if CLUSTER or name != "opensearch"]
+        for name in every if "all" in options.suites else options.suites:
             for report in SUITES[name](bench):
                 print(report.markdown(), flush=True)
                 reports.append(report)

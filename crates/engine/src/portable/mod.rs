@@ -44,6 +44,10 @@ struct Header<T> {
 
 pub fn encode(plan: &Plan, run: &Arc<Run>, threads: Option<u16>, extra: impl Serialize) -> Result<Vec<u8>> {
     let parts = scans(plan).into_iter().flat_map(|scan| scan.parts()).unique_by(|part| part.ordinal);
+    if let Some(part) = parts.clone().find(|part| part.chunk.is_live()) {
+        let message = format!("a plan that reads {} holds a snapshot, and cannot be saved", part.chunk.index());
+        return Err(crate::Error::new(crate::ErrorKind::Unsupported, message).into());
+    }
     let chunks = parts.map(|part| (part.ordinal, part.chunk.descriptor())).collect();
     let header = Header { version: VERSION.to_owned(), settings: run.settings.clone(), threads, chunks, extra };
     let inputs = vec![PhysicalPlanNode::try_from_physical_plan(plan.clone(), &Codec(run.clone()))?];

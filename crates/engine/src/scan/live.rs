@@ -13,6 +13,7 @@ use super::rows::Rows;
 use super::{Scan, ScanSpec, Shape};
 use crate::Error;
 use crate::dynamic::{Constraint, Cutoff, Key};
+use crate::expr::inspect;
 use crate::run::Run;
 use crate::sources::Part;
 
@@ -22,6 +23,8 @@ pub struct Search {
     conditions: Vec<Condition>,
     /// For each subscription, the field that its first key is.
     keys: Vec<Option<Field>>,
+    /// Only the number of rows that pass is needed, and each filter became a condition.
+    only_counts: bool,
 }
 
 /// By the place of each index that is a cluster's.
@@ -33,11 +36,15 @@ pub fn searches(spec: &ScanSpec, parts: &[Part], run: &Run) -> Searches {
         _ => None,
     };
     let needs_documents = run.settings.no_pushdown || spec.scan.columns.iter().any(|(_, read)| *read == Read::Row);
+    let is_constant = |output| spec.definitions.iter().any(|(own, value)| own == output && inspect::is_constant(value));
+    let reads_nothing = spec.subscriptions.is_empty() && spec.outputs.iter().all(is_constant);
     let search = |index| {
         let translator = Translator { spec, index, run };
         let keys = spec.subscriptions.iter().map(|it| translator.field(&Expr::from(&it.keys.first()?.column), None));
         let selection = Selection::new(paths(spec, index), needs_documents, first);
-        (index, Search { selection, conditions: translator.conditions(), keys: keys.collect() })
+        let conditions = translator.conditions();
+        let only_counts = reads_nothing && !conditions.is_empty() && conditions.len() == spec.filters.len();
+        (index, Search { selection, conditions, keys: keys.collect(), only_counts })
     };
     parts.iter().filter(|part| part.chunk.is_live()).map(|part| part.index).unique().map(search).collect()
 }
@@ -58,10 +65,19 @@ fn paths(spec: &ScanSpec, index: usize) -> Option<BTreeSet<String>> {
 }
 
 impl Scan {
-    /// The part as it can be read. A cluster's has at least the rows that pass the filters as they now stand.
-    pub(super) async fn fetch(&self, part: &Part) -> Result<Part> {
+    /// The part as it can be read. A cluster's has at least the rows that pass the filters as they now stand. If it
+    /// has only those, no `filters` are left to apply.
+    pub(super) async fn fetch(&self, part: &Part, filters: &mut Vec<usize>) -> Result<Part> {
         let Some(search) = self.searches.get(&part.index) else { return Ok(part.clone()) };
-        let chunk = part.chunk.fetch(&search.selection, &self.conditions(search)).await.map_err(Error::from)?;
+        let conditions = self.conditions(search);
+        let chunk = if search.only_counts
+            && let Some(counted) = part.chunk.count(&search.selection, &conditions).await.map_err(Error::from)?
+        {
+            filters.clear();
+            counted
+        } else {
+            part.chunk.fetch(&search.selection, &conditions).await.map_err(Error::from)?
+        };
         self.tally.rows_skipped.add(part.chunk.rows().saturating_sub(chunk.rows()));
         Ok(self.fetched(part, chunk))
     }

@@ -49,13 +49,13 @@ impl Rows {
     /// The rows that pass every filter, static and dynamic, if there are any.
     pub async fn select(scan: &Arc<Scan>, part: &Part) -> Result<Option<Rows>> {
         let tally = &scan.tally;
-        let Some(filters) = Rows::undecided_filters(scan, part).await? else {
+        let Some(mut filters) = Rows::undecided_filters(scan, part).await? else {
             tally.chunks_skipped.add(1);
             tally.rows_skipped.add(part.chunk.rows());
             tally.bytes_skipped.add(part.chunk.bytes() as usize);
             return Ok(None);
         };
-        let part = &scan.fetch(part).await?;
+        let part = &scan.fetch(part, &mut filters).await?;
         tally.files_read.lock().insert(part.chunk.file().to_owned());
         tally.chunks_read.add(1);
         tally.rows_read.add(part.chunk.rows());

@@ -21,15 +21,27 @@ pub struct Selection {
     /// Only how many there are matters.
     only_count: bool,
     first: Option<usize>,
-    /// By shard, the windows in which anything matched when it was first asked.
-    matching: Mutex<HashMap<u32, Arc<OnceCell<Windows>>>>,
+    /// The documents that may match, as first asked.
+    possible: Counts,
+    sure: Counts,
+}
+
+/// By shard, how many documents of each window match some queries. One request counts all of a shard's.
+#[derive(Debug, Default)]
+struct Counts(Mutex<HashMap<u32, Arc<OnceCell<Windows>>>>);
+
+impl Counts {
+    async fn of(&self, shard: &Shard, start: u64, queries: &[Json]) -> Result<usize> {
+        let windows = self.0.lock().entry(shard.number).or_default().clone();
+        Ok(windows.get_or_try_init(|| shard.windows_with(queries)).await?.get(&start).copied().unwrap_or(0))
+    }
 }
 
 impl Selection {
     /// `tells_rows_apart` if row ids are read. With `first`, no window need give more rows.
     pub fn new(paths: Option<BTreeSet<String>>, tells_rows_apart: bool, first: Option<usize>) -> Selection {
         let only_count = !tells_rows_apart && paths.as_ref().is_some_and(BTreeSet::is_empty);
-        Selection { paths, only_count, first, matching: Mutex::default() }
+        Selection { paths, only_count, first, ..Selection::default() }
     }
 
     fn source(&self) -> Json {
@@ -58,15 +70,22 @@ impl Chunk {
         if queries.is_empty() && selection.only_count {
             return Ok(self.clone());
         }
-        // One request spares all the windows that have nothing.
-        if !queries.is_empty() && shard.windows.len() > 1 {
-            let matching = selection.matching.lock().entry(shard.number).or_default().clone();
-            if !matching.get_or_try_init(|| shard.windows_with(&queries)).await?.contains_key(start) {
-                return Ok(self.with_hits(shard, *start, Hits::default()));
-            }
+        if !queries.is_empty() && shard.windows.len() > 1 && selection.possible.of(shard, *start, &queries).await? == 0
+        {
+            return Ok(self.with_hits(shard, *start, Hits::default()));
         }
         let hits = shard.window(*start, &queries, &selection.source(), selection.first.unwrap_or(usize::MAX)).await?;
         Ok(self.with_hits(shard, *start, hits))
+    }
+
+    /// A chunk with no values, and as many rows as meet the conditions, if all that may meet them are sure to.
+    pub async fn count(&self, selection: &Selection, conditions: &[Condition]) -> Result<Option<Chunk>> {
+        let Some(Live { shard, start, .. }) = self.live.as_deref() else { return Ok(None) };
+        let Some(sure) = shard.index().sure_queries(conditions) else { return Ok(None) };
+        let rows = selection.sure.of(shard, *start, &sure).await?;
+        let possible = selection.possible.of(shard, *start, &shard.index().queries(conditions)).await?;
+        let live = Live { shard: shard.clone(), start: *start, hits: Hits::default() };
+        Ok((rows == possible).then(|| self.with_live(live, rows, 0)))
     }
 
     /// For a shard's first chunk, the rows of the whole shard that the cluster sorts first by a field, if it can.

@@ -58,6 +58,17 @@ impl LiveIndex {
         conditions.iter().filter_map(|condition| self.query(condition, &mut budget)).collect()
     }
 
+    /// Queries that match only documents which meet all the conditions, if there are such. Only a keyword is indexed as
+    /// it was written: a number that matches may be a fraction that was cut, and so a failed cast here.
+    pub(super) fn sure_queries(&self, conditions: &[Condition]) -> Option<Vec<Json>> {
+        let query = |condition: &Condition| {
+            let Condition::OneOf(field @ Field { reading: Reading::Text, .. }, values) = condition else { return None };
+            self.indexed(field).filter(|indexed| indexed.definition["null_value"].is_null())?.one_of(values)
+        };
+        let indexes_only_its_source = self.definition["_source"].is_null() && !copies_values(&self.definition);
+        conditions.iter().map(query).collect::<Option<_>>().filter(|_| indexes_only_its_source)
+    }
+
     pub(super) fn order(&self, field: &Field, descending: bool) -> Option<Json> {
         let indexed = self.indexed(field).filter(|indexed| is_on(&indexed.definition["doc_values"]))?;
         let is_ranged = matches!(field.reading, Reading::Number | Reading::Time { .. });
@@ -124,6 +135,11 @@ fn agrees(definition: &Json, reading: &Reading) -> bool {
         _ => false,
     };
     agrees && is_on(&definition["index"]) && definition["script"].is_null()
+}
+
+fn copies_values(definition: &Json) -> bool {
+    let mut fields = definition["properties"].as_object().into_iter().flatten();
+    !definition["copy_to"].is_null() || fields.any(|(_, field)| copies_values(field))
 }
 
 fn is_on(option: &Json) -> bool {

@@ -130,8 +130,11 @@ impl Reader<'_, '_> {
 
     /// An object is built from its children, so that each follows the rules by itself.
     fn object(&mut self, field: &Field<'_>, children: &IndexMap<String, Operand>) -> Expr {
+        // Where nothing was looked at, an array may stand in its place.
+        let written = field.kinds().has(Kinds::UNSEEN).then(|| self.read(field.read(), Type::Any));
         let Some(members) = self.paths.struct_members(field.path, field.unmapped) else {
-            return self.read(Read::Object(field.path.to_owned()), Type::Any);
+            let object = self.read(Read::Object(field.path.to_owned()), Type::Any);
+            return written.into_iter().fold(object, Expr::or_else);
         };
         let (names, values): (Vec<_>, Vec<_>) =
             children.iter().take(members.len()).map(|(name, child)| (name.clone(), child.shown())).unzip();
@@ -140,6 +143,7 @@ impl Reader<'_, '_> {
         let hidden_in: Vec<_> = hidden_in.collect();
         let visible = (!hidden_in.is_empty()).then(|| !Expr::from(&self.index).is_in(hidden_in));
         let present = self.read(Read::HasObject(field.path.to_owned()), Type::Boolean);
+        let present = written.into_iter().fold(present, |present, value| Expr::any([present, value.is_not_null()]));
         Expr::new(ExprKind::Struct(values), ty).when(Expr::all(visible.into_iter().chain([present])))
     }
 
