@@ -134,6 +134,13 @@ def test_an_array_of_objects_is_not_lost():
     assert "[2,3]" in query(URL, "source=prod:objects | fields o").stderr
 
 
+def test_a_hidden_value_that_differs_from_those_elsewhere_is_not_lost(data):
+    create("shapes-1", {}, [{"o": {"n": 1}}])
+    create("shapes-2", {"dynamic": False}, [{"o": "text", "team": ["a", "b"]}])
+    assert "cast_failed o " in query(URL, "source=prod:shapes-* | fields o", "-p").stderr
+    assert '["a","b"]' in read("source=prod:shapes-2,owners", f"--data={data}")[0][-1]
+
+
 def test_documents_from_before_a_field_was_mapped_are_found():
     create("late", {"dynamic": False}, [{"n": 1}])
     call("PUT", "/late/_mapping", {"properties": {"n": {"type": "long"}}})

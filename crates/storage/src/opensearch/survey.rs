@@ -24,8 +24,18 @@ impl Store {
         demand: &Demand,
         surveyed: &mut [SurveyedIndex],
     ) -> Result<()> {
+        if indices.iter().all(|index| index.live.is_none()) {
+            return Ok(());
+        }
+        // What a file has, or a mapping has as an object, may be anything in an index that hides it.
+        let of_files = surveyed.iter().flat_map(|index| index.schema.profiles.keys());
+        let objects = indices.iter().flat_map(|index| &index.mapping.fields);
+        let objects = objects.filter(|(_, field)| matches!(field, MappedField::Object { .. })).map(|(path, _)| path);
+        let mut wider = demand.clone();
+        wider.paths.extend(of_files.chain(objects).filter(|path| demand.covers(path)).cloned());
+
         let live = indices.iter().zip(surveyed).filter_map(|(index, surveyed)| Some((index.live.clone()?, surveyed)));
-        let surveys = live.map(|(index, surveyed)| self.survey_index(index, indices, demand, surveyed));
+        let surveys = live.map(|(index, surveyed)| self.survey_index(index, indices, &wider, surveyed));
         let surveys: Vec<_> = surveys.collect();
         stream::iter(surveys).buffer_unordered(REQUESTS_AT_ONCE).try_collect().await
     }
@@ -42,7 +52,8 @@ impl Store {
         let others = all.iter().map(|other| &other.mapping).filter(|_| demand.loads_hidden);
         for owner in [mapping].into_iter().chain(others) {
             for (path, field) in owner.fields.iter().filter(|(path, _)| owner.stored_path(path) == path.as_str()) {
-                if !profiles.contains_key(path) && (mapping.fields.contains_key(path) || mapping.hides(path)) {
+                let is_lent = matches!(field, MappedField::Leaf { .. }) && mapping.hides(path);
+                if !profiles.contains_key(path) && (mapping.fields.contains_key(path) || is_lent) {
                     profiles.insert(path.clone(), unseen(owner, path, field));
                 }
             }
