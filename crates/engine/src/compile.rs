@@ -2,7 +2,9 @@
 
 use std::str::FromStr;
 
-use leeway_export::{Refusal, substrait};
+use futures::executor::block_on;
+use itertools::Itertools;
+use leeway_export::{Refusal, spark, substrait};
 use leeway_plan::ir;
 
 use crate::prepare::Analyzed;
@@ -16,6 +18,8 @@ pub enum Target {
     SubstraitJson,
     /// The physical plan as datafusion-proto, for [`crate::Engine::run_saved`]. It names the files as they are now.
     DataFusion,
+    /// One statement for Spark 4, over the same files.
+    SparkSql,
 }
 
 impl Target {
@@ -24,6 +28,7 @@ impl Target {
         ("substrait", Target::Substrait),
         ("substrait-json", Target::SubstraitJson),
         ("datafusion", Target::DataFusion),
+        ("spark-sql", Target::SparkSql),
     ];
 }
 
@@ -58,7 +63,21 @@ impl Prepared {
             Target::Substrait => substrait::to_bytes(&substrait::export(plan)?),
             Target::SubstraitJson => (substrait::to_json(&substrait::export(plan)?)? + "\n").into_bytes(),
             Target::DataFusion => portable::save(self.compilable()?, self.threads())?,
+            Target::SparkSql => spark::export(plan, &self.files(plan)?)?.into_bytes(),
         })
+    }
+
+    /// The files of each source that the plan scans. A Parquet file's footer is mostly still cached from the survey.
+    fn files(&self, plan: &ir::Plan) -> Result<spark::Files> {
+        let mut files = spark::Files::new();
+        for relation in plan.relation.operators() {
+            if let (ir::Relation::Scan(scan), Some(query)) = (relation, self.analyzed()) {
+                let firsts = query.sources.parts(scan).dedup_by(|a, b| a.chunk.file() == b.chunk.file());
+                let described = firsts.map(|part| block_on(part.chunk.data_file()));
+                files.insert((scan.source, scan.indices.clone()), described.try_collect()?);
+            }
+        }
+        Ok(files)
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod error;
 mod prune;
+pub mod spark;
 pub mod substrait;
 
 pub use error::{Refusal, Result};

@@ -2,7 +2,7 @@
 
 use arrow::array::ArrayRef;
 use leeway_values::Type;
-use leeway_values::pattern::{Groups, Pattern};
+use leeway_values::pattern::{Groups, Pattern, Piece};
 
 use crate::kernel::{Argument, Bound, Call, Compiled, CompiledRows, Failure, MAX_TEXT_BYTES, kernel, word};
 use crate::strings::characters;
@@ -88,52 +88,16 @@ fn replace(call: &mut Call, patterns: &Patterns) -> Result<ArrayRef, String> {
             if let Some(whole) = groups.get(0).filter(|_| nth == 0 || nth == count) {
                 out.push_str(text.get(copied..whole.start).unwrap_or_default());
                 copied = whole.end;
-                expanded = expand(replacement, pattern, |group| text.get(groups.get(group)?), out);
+                expanded = pattern.read_replacement(replacement, |piece| match piece {
+                    Piece::Text(literal) => out.push_str(literal),
+                    Piece::Group(group) => {
+                        out.push_str(groups.get(group).and_then(|at| text.get(at)).unwrap_or_default())
+                    }
+                });
             }
             expanded.is_ok() && nth != count && out.len() <= MAX_TEXT_BYTES
         });
         out.push_str(&text[copied..]);
         Some(searched.map_err(Failure::from).and(expanded.map_err(Failure::from)))
     })
-}
-
-/// `$1`, `\1` and `${name}` stand for groups, and a backslash before anything else for that character.
-fn expand<'a>(
-    replacement: &str,
-    pattern: &Pattern,
-    group: impl Fn(usize) -> Option<&'a str>,
-    out: &mut String,
-) -> Result<(), String> {
-    let mut rest = replacement;
-    while let Some(mark) = rest.bytes().position(|byte| byte == b'$' || byte == b'\\') {
-        let (is_dollar, after) = (rest[mark..].starts_with('$'), &rest[mark + 1..]);
-        out.push_str(&rest[..mark]);
-        let (number, length) = match after.as_bytes() {
-            [b'0'..=b'9', ..] => group_number(after, pattern.groups()),
-            [b'{', ..] if is_dollar && let Some((name, _)) = after.split_once('}') => {
-                (pattern.group_number(&name[1..]), name.len() + 1)
-            }
-            _ => {
-                let escaped = after.chars().next().filter(|_| !is_dollar);
-                out.push(escaped.unwrap_or(if is_dollar { '$' } else { '\\' }));
-                rest = &after[escaped.map_or(0, char::len_utf8)..];
-                continue;
-            }
-        };
-        let number =
-            number.ok_or_else(|| format!("the replacement `{replacement}` names a group that the pattern lacks"))?;
-        out.push_str(group(number).unwrap_or_default());
-        rest = &after[length..];
-    }
-    out.push_str(rest);
-    Ok(())
-}
-
-/// The group that the most leading digits name, and how many those are.
-fn group_number(digits: &str, last: usize) -> (Option<usize>, usize) {
-    let numbers = digits.bytes().take_while(u8::is_ascii_digit).scan(0, |number, digit| {
-        *number = *number * 10 + usize::from(digit - b'0');
-        (*number <= last).then_some(*number)
-    });
-    numbers.fold((None, 0), |(_, length), number| (Some(number), length + 1))
 }

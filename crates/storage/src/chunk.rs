@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, UInt32Array};
 use arrow::compute::take;
+use leeway_values::data_file::DataFile;
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::Partition;
@@ -163,6 +164,20 @@ impl Chunk {
     /// The documents as JSON text: short for reading `Form::Source`.
     pub async fn source(&self, rows: Option<&[u32]>) -> Result<ArrayRef> {
         Ok(self.read(&[(String::new(), Form::Source)], rows).await?.columns.swap_remove(0))
+    }
+
+    /// Its whole file, for another engine to read.
+    pub async fn data_file(&self) -> Result<DataFile> {
+        let Origin { store, index, input, partition, .. } = self.origin.as_ref();
+        Ok(DataFile {
+            index: index.to_string(),
+            name: self.file().to_owned(),
+            source_name: self.sole_source_file().map(str::to_owned),
+            location: store.root.address(&input.file),
+            size: input.file.size,
+            layout: store.layout(input).await?,
+            constants: partition.fields().to_vec(),
+        })
     }
 
     pub fn descriptor(&self) -> ChunkDescriptor {

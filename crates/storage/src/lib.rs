@@ -4,6 +4,7 @@ mod cache;
 mod catalog;
 mod chunk;
 mod column;
+mod describe;
 mod dictionary;
 mod drift;
 mod error;

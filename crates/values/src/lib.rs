@@ -3,6 +3,8 @@
 
 pub mod any;
 mod cast_rule;
+pub mod data_file;
+pub mod json_path;
 mod kinds;
 mod mapping;
 pub mod number;

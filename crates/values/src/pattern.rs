@@ -1,6 +1,7 @@
 //! Java's regular expressions, which are PPL's. They run in linear time unless they need backtracking, which is bounded.
 
 mod direct;
+mod replacement;
 mod translate;
 
 use std::ops::Range;
@@ -9,6 +10,7 @@ use regex_automata::util::primitives::NonMaxUsize;
 use regex_automata::{Input, meta};
 
 use direct::Direct;
+pub use replacement::Piece;
 use translate::{Dialect, Translation, translate};
 
 pub const MAX_PATTERN_BYTES: usize = 1 << 16;

@@ -64,7 +64,7 @@ pub struct TimeFormat {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-enum Alternative {
+pub enum Alternative {
     Iso(Template),
     Pattern(Template),
     Epoch { nanos_per_unit: i64 },
@@ -89,6 +89,10 @@ impl TimeFormat {
         format.reads_iso = format.alternatives.iter().any(|alternative| matches!(alternative, Alternative::Iso(_)))
             && format.agrees_with_iso();
         Ok(format)
+    }
+
+    pub fn alternatives(&self) -> &[Alternative] {
+        &self.alternatives
     }
 
     /// `Date`, `Time` or `Timestamp`.

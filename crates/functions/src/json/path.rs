@@ -1,30 +1,15 @@
-//! Paths such as `a{0}.b`, `a{}` and `['a.b']`.
+//! What a JSON path selects.
 
-use super::{MAX_DEPTH, elements, entries, separate, string, whole, write_compact};
+use leeway_values::json_path;
+pub use leeway_values::json_path::Step;
 
-#[derive(Debug, PartialEq)]
-pub enum Step {
-    Key(String),
-    Index(usize),
-    Every,
-}
+use super::{elements, entries, separate, string, whole, write_compact};
 
 pub struct Path(pub Vec<Step>);
 
 impl Path {
     pub fn parse(path: &str) -> Result<Path, String> {
-        let rooted = path.strip_prefix('$').filter(|rest| rest.is_empty() || rest.starts_with(['.', '[', '{']));
-        let (mut steps, mut rest) = (Vec::new(), rooted.unwrap_or(path));
-        while !rest.is_empty() {
-            let (step, after) =
-                first_step(rest).ok_or_else(|| format!("the JSON path `{path}` is wrong at `{rest}`"))?;
-            steps.push(step);
-            rest = after;
-        }
-        if steps.len() > MAX_DEPTH {
-            return Err(format!("a JSON path may have at most {MAX_DEPTH} steps"));
-        }
-        Ok(Path(steps))
+        json_path::parse(path).map(Path)
     }
 
     /// Writes what the path selects, with a string bare. None for a null, a miss or invalid JSON.
@@ -56,23 +41,6 @@ impl Path {
     fn single<'a>(&self, json: &'a str) -> Option<&'a str> {
         if self.0.is_empty() { whole(json) } else { follow(json, &self.0) }
     }
-}
-
-fn first_step(path: &str) -> Option<(Step, &str)> {
-    let path = path.strip_prefix('.').unwrap_or(path);
-    for (opening, closing) in [("['", "']"), ("[\"", "\"]")] {
-        if let Some(quoted) = path.strip_prefix(opening) {
-            return quoted.split_once(closing).map(|(key, rest)| (Step::Key(key.to_owned()), rest));
-        }
-    }
-    if let Some(inside) = path.strip_prefix(['{', '[']) {
-        return match inside.split_once(['}', ']'])? {
-            ("" | "*", rest) => Some((Step::Every, rest)),
-            (index, rest) => Some((Step::Index(index.trim().parse().ok()?), rest)),
-        };
-    }
-    let (key, rest) = path.split_at(path.find(['.', '{', '[']).unwrap_or(path.len()));
-    (!key.is_empty()).then(|| (Step::Key(key.to_owned()), rest))
 }
 
 /// Each step reads its whole value, so that invalid JSON is noticed and the last of duplicate keys wins.

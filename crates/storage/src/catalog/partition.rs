@@ -41,6 +41,10 @@ impl Partition {
         self.0.iter().rfind(|(key, _)| key == path).map(|(_, value)| value)
     }
 
+    pub fn fields(&self) -> &[(String, Value)] {
+        &self.0
+    }
+
     pub fn has(&self, path: &str) -> bool {
         self.get(path).is_some()
     }

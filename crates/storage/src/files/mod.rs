@@ -64,6 +64,8 @@ pub struct Folder {
     pub only: Option<String>,
     /// Its absolute path, unless it is in an object store.
     pub local: Option<PathBuf>,
+    /// The path or URL that its objects' locations go on from.
+    base: String,
 }
 
 /// What is directly in the root.
@@ -100,7 +102,8 @@ impl Root {
             settings.insert(0, ("allow_http".to_owned(), "true".to_owned()));
         }
         let (objects, prefix) = object_store::parse_url_opts(url, settings)?;
-        Ok(Root::Folder(Folder { objects: objects.into(), prefix, only: None, local: None }))
+        let base = format!("{}://{}", url.scheme(), url.host_str().unwrap_or_default());
+        Ok(Root::Folder(Folder { objects: objects.into(), prefix, only: None, local: None, base }))
     }
 
     fn local(path: &std::path::Path) -> io::Result<Root> {
@@ -114,13 +117,21 @@ impl Root {
         };
         let folder = fs::canonicalize(folder)?;
         let objects = Arc::new(LocalFileSystem::new_with_prefix(&folder)?);
-        Ok(Root::Folder(Folder { objects, prefix: Path::default(), only, local: Some(folder) }))
+        let base = folder.to_string_lossy().into_owned();
+        Ok(Root::Folder(Folder { objects, prefix: Path::default(), only, local: Some(folder), base }))
     }
 
     fn stream(mut pipe: impl io::Read) -> io::Result<Root> {
         let mut copy = tempfile::tempfile()?;
         io::copy(&mut pipe, &mut copy)?;
         Ok(Root::Stream(Arc::new(copy)))
+    }
+
+    /// A file's absolute path or URL.
+    pub fn address(&self, file: &File) -> Option<String> {
+        let Root::Folder(folder) = self else { return None };
+        let location = if file.is_root { folder.prefix.clone() } else { folder.location(&file.name).ok()? };
+        Some(format!("{}/{location}", folder.base))
     }
 
     pub fn is_remote(&self) -> bool {

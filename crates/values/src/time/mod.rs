@@ -1,7 +1,7 @@
 //! Times as microseconds since the Unix epoch in UTC: ISO 8601 and epoch numbers here, the calendar in the modules.
 
 mod relative;
-mod template;
+pub mod template;
 mod unit;
 mod week;
 mod zone;

@@ -15,6 +15,10 @@ impl WeekMode {
         (0..8).contains(&mode).then_some(WeekMode(mode as u8))
     }
 
+    pub fn number(self) -> u8 {
+        self.0
+    }
+
     /// The days before a year's first week are week 0, or in some modes the last week of the year before.
     pub fn week(self, date: NaiveDate) -> i64 {
         if self.0 & 2 == 0 { self.deciding_day(date).div_euclid(7) + 1 } else { self.year_and_week(date).1 }

@@ -15,7 +15,8 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, ParquetMetaDataPushDecoder};
 
 pub use self::group::Group;
-use self::schema::Layout;
+pub use self::schema::Sort;
+use self::schema::{Layout, Node};
 pub use self::statistics::text_range;
 use crate::cache::Weight;
 use crate::files::Blob;
@@ -59,6 +60,10 @@ impl Footer {
         let segment = Segment::of(&metadata).map_err(|reason| Error::bad_file(&blob.file.name, reason))?;
         let arrow = layout.reading(metadata).map_err(invalid)?;
         Ok(Footer { arrow, layout, segment, paged: OnceLock::new() })
+    }
+
+    pub fn nodes(&self) -> &[Node] {
+        &self.layout.nodes
     }
 
     pub fn row_group_bytes(&self) -> Vec<u64> {

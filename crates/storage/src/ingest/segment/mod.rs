@@ -11,6 +11,7 @@ mod write;
 
 use indexmap::IndexMap;
 use leeway_values::Profile;
+use leeway_values::data_file::{Layout, Slot, Written};
 use parquet::file::metadata::ParquetMetaData;
 use serde::{Deserialize, Serialize};
 
@@ -66,6 +67,17 @@ impl Segment {
             && segment.stored.values().flat_map(Stored::columns).count() + 1 == columns.len()
             && segment.stored.values().flat_map(Stored::columns).all(|column| column < columns.len());
         Ok(is_whole.then_some(segment))
+    }
+
+    /// `names` are those of the file's columns.
+    pub fn layout(&self, names: &[&str]) -> Layout {
+        let name = |column: usize| names.get(column).copied().unwrap_or_default().to_owned();
+        let slots = self.stored.iter().map(|(path, stored)| {
+            let typed = stored.typed.iter().map(|(column, spelling)| (name(*column), spelling.clone().into()));
+            let json = stored.json.map(|column| (name(column), Written::Plainly));
+            Slot { path: path.clone(), columns: json.into_iter().chain(typed).collect() }
+        });
+        Layout::Segment { rest: name(names.len().saturating_sub(1)), slots: slots.collect() }
     }
 
     fn new(origins: Origins) -> Segment {

@@ -1,6 +1,7 @@
 //! How a typed column's values are written as JSON. A value that was written otherwise keeps its text too.
 
 use chrono::{Datelike, NaiveDate};
+use leeway_values::data_file::Written;
 use leeway_values::time::{MICROS_PER_DAY, MICROS_PER_SECOND, parse_date_time};
 use serde::{Deserialize, Serialize};
 
@@ -64,6 +65,19 @@ impl Spelling {
                 out.extend_from_slice(&text[..20 + usize::from(*decimals.min(&9)) + usize::from(*decimals > 0)]);
                 out.extend_from_slice(zone.as_bytes());
                 out.push(b'"');
+            }
+        }
+    }
+}
+
+impl From<Spelling> for Written {
+    fn from(spelling: Spelling) -> Written {
+        match spelling {
+            Spelling::Boolean | Spelling::Bigint => Written::Plainly,
+            Spelling::String => Written::AsString,
+            Spelling::Double { decimals } => Written::AsDouble { decimals },
+            Spelling::Timestamp { separator, decimals, zone, offset_minutes } => {
+                Written::AsTimestamp { separator, decimals, zone, offset_minutes }
             }
         }
     }

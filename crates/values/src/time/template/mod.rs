@@ -9,7 +9,7 @@ pub use read::Reading;
 
 use super::WeekMode;
 
-const MONTHS: [&str; 12] = [
+pub const MONTHS: [&str; 12] = [
     "January",
     "February",
     "March",
@@ -23,7 +23,7 @@ const MONTHS: [&str; 12] = [
     "November",
     "December",
 ];
-const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+pub const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Template {
@@ -31,7 +31,7 @@ pub struct Template {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Item {
+pub enum Item {
     Literal(char),
     Number(Field, Digits),
     /// Of a second. It is written with the most digits.
@@ -48,7 +48,7 @@ enum Item {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Field {
+pub enum Field {
     Year,
     Century,
     YearOfCentury,
@@ -73,20 +73,24 @@ enum Field {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Digits {
-    fewest: usize,
-    most: usize,
+pub struct Digits {
+    pub fewest: usize,
+    pub most: usize,
     /// What fills a number up to the most digits when it is written.
-    padding: Option<char>,
+    pub padding: Option<char>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Length {
+pub enum Length {
     Short,
     Full,
 }
 
 impl Template {
+    pub fn items(&self) -> &[Item] {
+        &self.items
+    }
+
     pub fn has_date(&self) -> bool {
         self.items.iter().any(|item| item.is_date())
     }

@@ -1,0 +1,24 @@
+-- Parquet's values as `any`.
+
+-- A float means its shortest digits, which are not those of the double that it widens to.
+def parquet_double(x) = @double_text(@finite(IF(typeof($x) = 'float', try_cast(get(filter(
+    transform(sequence(0, 8), $places -> format_string(concat('%.', $places, 'e'), $x)),
+    $text -> try_cast($text AS FLOAT) = $x), 0) AS DOUBLE), double($x))), 1E-5D)
+def parquet_text(bytes) = concat('"', IF(
+    is_valid_utf8(string($bytes)), string($bytes), regexp_replace(base64(binary($bytes)), r'\s', '')))
+def parquet_micros(time) = IF(typeof($time) = 'timestamp', unix_micros(timestamp($time)),
+    timestampdiff(MICROSECOND, TIMESTAMP_NTZ'1970-01-01 00:00:00', CAST($time AS TIMESTAMP_NTZ)))
+def parquet_timestamp(time) = concat(
+    '"', regexp_replace(@all_digits(@parquet_micros($time), 'T'), r'\.0{6}\z|000\z', ''), 'Z')
+def all_digits(time, separator) = concat(@date_text($time), $separator,
+    @duration_text(@clock($time) div 1000000), '.', lpad(string(@microsecond($time)), 6, '0'))
+
+-- A segment's documents, as they were written.
+def refilled(rest, values) = array_join(transform(split($rest, r'\x01'), ($piece, $at) ->
+    IF($at = 0, $piece, concat(coalesce(get($values, ascii($piece) - 32), '0'), substr($piece, 2)))), '')
+def written_string(text) = IF($text IS NULL, NULL, @quoted($text))
+def written_double(x, decimals) = @with_decimals(regexp_replace(@double_text($x, 1E-5D), r'\.0\z', ''), $decimals)
+def with_decimals(text, decimals) = IF($decimals = 0 OR contains($text, 'e'), $text, concat(
+    $text, IF(contains($text, '.'), '', '.'), repeat('0', $decimals - length(regexp_extract($text, r'\.(.*)', 1)))))
+def written_timestamp(time, separator, length, zone) = concat(
+    '"', rpad(@all_digits($time, $separator), $length, '0'), $zone, '"')

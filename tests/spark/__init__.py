@@ -1,0 +1,1 @@
+"""Compares Spark, running the SQL that Leeway compiles, with Leeway itself."""
