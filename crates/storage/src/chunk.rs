@@ -169,13 +169,15 @@ impl Chunk {
     /// Its whole file, for another engine to read.
     pub async fn data_file(&self) -> Result<DataFile> {
         let Origin { store, index, input, partition, .. } = self.origin.as_ref();
+        let (layout, schema_digest) = store.layout(input).await?;
         Ok(DataFile {
             index: index.to_string(),
             name: self.file().to_owned(),
             source_name: self.sole_source_file().map(str::to_owned),
             location: store.root.address(&input.file),
             size: input.file.size,
-            layout: store.layout(input).await?,
+            layout,
+            schema_digest,
             constants: partition.fields().to_vec(),
         })
     }

@@ -11,13 +11,15 @@ use crate::formats::{Input, Syntax};
 use crate::{Result, Store};
 
 impl Store {
-    pub(crate) async fn layout(&self, input: &Arc<Input>) -> Result<Layout> {
+    /// With a digest of a Parquet file's schema.
+    pub(crate) async fn layout(&self, input: &Arc<Input>) -> Result<(Layout, u64)> {
         let (format, store, file) = (&input.format, self.clone(), input.file.clone());
-        Ok(match (&format.syntax, format.encoding.compression) {
+        let layout = match (&format.syntax, format.encoding.compression) {
             (Syntax::Parquet, _) => {
                 let footer =
                     self.workers.run(&input.file.name, move || store.footer(&*Blob::open(&store.root, &file)?));
-                parquet(&*footer.await?)
+                let footer = footer.await?;
+                return Ok((parquet(&footer), footer.schema_digest()));
             }
             (Syntax::Csv(_), _) => Layout::Other("CSV"),
             (Syntax::Text, _) => Layout::Other("plain text"),
@@ -25,7 +27,8 @@ impl Store {
             _ if format.encoding.utf16 => Layout::Other("UTF-16"),
             (Syntax::Ndjson, Some(Compression::Zstd)) => Layout::Other("zstd"),
             (Syntax::Ndjson, compression) => Layout::Ndjson { gzip: compression.is_some() },
-        })
+        };
+        Ok((layout, 0))
     }
 }
 

@@ -13,6 +13,8 @@ pub struct DataFile {
     pub location: Option<String>,
     pub size: u64,
     pub layout: Layout,
+    /// The same for files that have the same Parquet schema, or none.
+    pub schema_digest: u64,
     /// The fields that its folders give each document.
     pub constants: Vec<(String, Value)>,
 }

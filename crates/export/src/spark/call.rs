@@ -77,6 +77,7 @@ impl Writer {
             "transform" => format!("transform({array}, {})", lambda(&body)),
             "filter" => format!("filter({array}, {test})"),
             "exists" => format!("array_contains(transform({array}, {test}), true)"),
+            "any_element" => self.apply("any_of_tests", &[&format!("transform({array}, {})", lambda(&body))]),
             "forall" => format!("(NOT array_contains(transform({array}, {test}), false))"),
             _ => return refuse(format_args!("the function `{name}`")),
         })

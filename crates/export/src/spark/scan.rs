@@ -3,17 +3,15 @@
 
 use itertools::Itertools;
 use leeway_plan::ir::{CastRule, Read, Scan};
-use leeway_values::data_file::{DataFile, Layout};
+use leeway_values::data_file::DataFile;
 use leeway_values::{Type, Value};
 
 use super::cast::widest;
 use super::expr::column;
+use super::files::per_file;
 use super::json::{Form, Wanted};
 use super::relation::generated;
 use super::{Sql, Writer, refuse, syntax};
-
-/// Spark's row ids leave the bits from here on free.
-const SOURCE_SHIFT: u32 = 54;
 
 impl Writer {
     pub(super) fn scan(&self, scan: &Scan) -> Sql {
@@ -24,16 +22,9 @@ impl Writer {
             let nulls = scan.columns.iter().map(|(it, _)| (column(it), syntax::null(&it.ty))).collect();
             return Ok(self.step(format!("SELECT * FROM (SELECT {}) WHERE false", generated(&nulls))));
         }
-        if scan.source >> (63 - SOURCE_SHIFT) > 0 {
-            return refuse("a query of more than 512 sources");
-        }
-        let selects = files.iter().enumerate().map(|(at, file)| self.file(at, file, &wanted, needs_source));
-        let rows = self.step(selects.collect::<Result<Vec<_>, _>>()?.join("\nUNION ALL "));
-
-        // The parts of one file, and the inputs of a union, are numbered in order.
-        let id = format!("monotonically_increasing_id() + {}L", (scan.source as i64) << SOURCE_SHIFT);
-        let is_record = self.apply("is_record", &["line"]);
-        let mut rows = self.step(format!("SELECT *, {id} AS id FROM {rows} WHERE NOT raw OR {is_record}"));
+        let rows = self.read_files(scan.source, files, &wanted, needs_source)?;
+        let mut rows =
+            self.step(format!("SELECT * FROM {rows} WHERE NOT raw OR {}", self.apply("is_record", &["line"])));
         let (found, _) = self.find(&self.apply("mark", &["line"]), &wanted)?;
         let anys = self.computed(&mut rows, vec![format!("coalesce(found, {found})")]).concat();
         let is_text = |it: &Wanted| scan.columns.iter().any(|(to, read)| to.ty == Type::String && reads(read, it));
@@ -75,34 +66,6 @@ impl Writer {
         Ok(self.step(format!("SELECT {} FROM {rows}", generated(&columns))))
     }
 
-    /// A file gives either lines of JSON, or what was found in its columns.
-    fn file(&self, number: usize, file: &DataFile, wanted: &[Wanted], needs_source: bool) -> Sql {
-        let (name, path) = (&file.name, syntax::path(&location(file)?)?);
-        let (no_line, none_found) = (syntax::null(&Type::String), syntax::null(&Type::array(Type::Any)));
-        let (line, found) = match &file.layout {
-            _ if needs_source && (!file.constants.is_empty() || matches!(file.layout, Layout::Parquet(_))) => {
-                return refuse(format_args!("`_source` of `{name}`"));
-            }
-            Layout::Other(format) => return refuse(format_args!("reading {format}, as in `{name}`")),
-            // Spark goes by the name alone.
-            Layout::Ndjson { gzip } if *gzip != name.ends_with(".gz") => {
-                return refuse(format_args!("reading `{name}`, whose name does not tell its compression"));
-            }
-            Layout::Ndjson { .. } => ("value".to_owned(), none_found),
-            Layout::Segment { rest, slots } => {
-                (self.document(rest, slots, (!needs_source).then_some(wanted))?, none_found)
-            }
-            Layout::Parquet(fields) => (no_line, self.parquet_values(name, fields, wanted)?),
-        };
-        let is_raw = matches!(file.layout, Layout::Ndjson { .. });
-        let table = if is_raw { format!(r"text.{path} WITH ('lineSep' = '\n')") } else { format!("parquet.{path}") };
-        let changed = syntax::string(&format!("`{name}` has changed since the query was compiled"));
-        let unchanged = format!("IF(_metadata.file_size = {}L, true, raise_error({changed}))", file.size);
-        Ok(format!(
-            "SELECT {number} AS file, {is_raw} AS raw, {line} AS line, {found} AS found FROM {table} WHERE {unchanged}"
-        ))
-    }
-
     /// The analyzer has proved that the value fits, so the usual types need no care.
     fn proved(&self, cell: &str, ty: &Type) -> Sql {
         let text = || self.apply("scalar_text", &[cell]);
@@ -112,19 +75,6 @@ impl Writer {
             Type::Timestamp => self.apply("iso_date_time", &[&text()]),
             _ => self.cast(cell, &Type::Any, ty, &CastRule::Keep)?,
         })
-    }
-}
-
-fn location(file: &DataFile) -> Sql {
-    let name = &file.name;
-    let Some(location) = &file.location else { return refuse("reading a pipe") };
-    match location.split_once("://") {
-        _ if location.rsplit('/').next().is_some_and(|last| last.contains(':') || last.starts_with(['_', '.'])) => {
-            refuse(format_args!("reading `{name}`, whose name holds `:` or starts with `_` or `.`"))
-        }
-        None | Some(("gs", _)) => Ok(location.clone()),
-        Some(("s3" | "s3a", rest)) => Ok(format!("s3a://{rest}")),
-        Some((scheme, _)) => refuse(format_args!("reading from `{scheme}://`")),
     }
 }
 
@@ -154,11 +104,4 @@ fn constant(file: &DataFile, wanted: Wanted, ty: &Type) -> Option<String> {
         (Form::Value, Value::String(text)) => syntax::string(&format!("\"{text}")),
         _ => "string(NULL)".into(),
     })
-}
-
-fn per_file(values: Vec<String>) -> String {
-    match values.iter().all_equal_value() {
-        Ok(value) => value.clone(),
-        Err(_) => format!("get(array({}), file)", values.join(", ")),
-    }
 }

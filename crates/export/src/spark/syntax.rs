@@ -54,10 +54,18 @@ pub fn name(name: &str) -> Sql {
     Ok(format!("`{}`", name.replace('`', "``")))
 }
 
-/// Spark takes every path as a glob.
 pub fn path(path: &str) -> Sql {
-    let escape = |letter| r"\*?[]{}".contains(letter).then_some('\\').into_iter().chain([letter]);
-    name(&path.chars().flat_map(escape).collect::<String>())
+    name(&escaped(path))
+}
+
+/// The endings must need no escapes, since Hadoop drops those between braces.
+pub fn paths<'a>(root: &str, mut endings: impl Iterator<Item = &'a str>) -> Sql {
+    name(&format!("{}{{{}}}", escaped(root), endings.join(",")))
+}
+
+/// Spark takes every path as a glob.
+fn escaped(path: &str) -> String {
+    path.chars().flat_map(|letter| r"\*?[]{}".contains(letter).then_some('\\').into_iter().chain([letter])).collect()
 }
 
 /// Times are microseconds, and a struct's members go by position, until they are sent to the client.

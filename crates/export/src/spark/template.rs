@@ -23,9 +23,9 @@ use super::Writer;
 const FILES: [&str; 7] = [
     include_str!("templates/arrays.sql"),
     include_str!("templates/bins.sql"),
+    include_str!("templates/files.sql"),
     include_str!("templates/json.sql"),
     include_str!("templates/numbers.sql"),
-    include_str!("templates/parquet.sql"),
     include_str!("templates/strings.sql"),
     include_str!("templates/times.sql"),
 ];

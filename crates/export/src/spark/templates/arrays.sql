@@ -1,5 +1,6 @@
 def present(array) = filter($array, $element -> $element IS NOT NULL)
 def unless_empty(array) = IF(array_size($array) > 0, $array, NULL)
+def any_of_tests(tests) = array_contains(@unless_empty($tests), true)
 def from_start(index, array) = @int($index) + IF($index < 0, array_size($array), 0)
 
 fn array(values...) = array($values)

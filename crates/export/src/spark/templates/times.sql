@@ -20,7 +20,7 @@ def iso_date_time(text) = IF(
     $text RLIKE r'\A\d{4}-\d\d-\d\d[Tt ](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?(?:[Zz]|[+-](?:0\d|1[0-8])(?::?[0-5]\d)?)?\z',
     @micros(try_cast(left($text, 10) AS DATE)) + @clock_at_start(substr($text, 12))
         - @offset(regexp_extract(substr($text, 12), '[+-].*', 0)),
-    NULL)
+    IF($text RLIKE r'\A[+-]\d{4,6}-\d\d-\d\d[Tt ]\d\d:', @unsupported('a year with a sign'), NULL))
 def text_to_time(text) = IF(
     $text RLIKE r'\A(?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?\z', @clock_at_start($text), NULL)
 def clock_at_start(text) = (try_cast(left($text, 2) AS BIGINT) * 60 + try_cast(substr($text, 4, 2) AS BIGINT)) * 60000000
@@ -32,7 +32,10 @@ def zone_offset(text) = IF(
     $text RLIKE r'\A(?:UTC|GMT)?(?:[Zz]|[+-](?:0\d|1[0-8])(?::?[0-5]\d)?)?\z', @offset($text),
     IF($text RLIKE r'\A[A-Z][A-Za-z]', @unsupported('the name of a time zone in a value'), NULL))
 def epoch(whole, x) = @epoch_in($whole, $x, CASE
-    WHEN abs($x) < 1E11D THEN 1000000000L WHEN abs($x) < 1E14D THEN 1000000L WHEN abs($x) < 1E17D THEN 1000L ELSE 1L END)
+    WHEN abs($x) < 1E11D THEN 1000000000L
+    WHEN abs($x) < 1E14D THEN 1000000L
+    WHEN abs(coalesce($whole div 1000, $x / 1000)) < 1E14D THEN 1000L
+    ELSE 1L END)
 def epoch_in(whole, x, nanos) = @in_range(CASE
     WHEN $whole IS NULL THEN @rounded($x * ($nanos / 1E3D))
     WHEN $nanos >= 1000 THEN try_multiply($whole, $nanos div 1000)

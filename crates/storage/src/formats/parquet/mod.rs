@@ -7,6 +7,7 @@ mod schema;
 mod statistics;
 mod survey;
 
+use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
 
 use parquet::DecodeResult;
@@ -60,6 +61,10 @@ impl Footer {
         let segment = Segment::of(&metadata).map_err(|reason| Error::bad_file(&blob.file.name, reason))?;
         let arrow = layout.reading(metadata).map_err(invalid)?;
         Ok(Footer { arrow, layout, segment, paged: OnceLock::new() })
+    }
+
+    pub fn schema_digest(&self) -> u64 {
+        foldhash::fast::FixedState::default().hash_one(self.layout.schema.fields())
     }
 
     pub fn nodes(&self) -> &[Node] {

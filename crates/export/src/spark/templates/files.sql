@@ -1,9 +1,20 @@
+-- A statement holds for the files as they were. A glob says nothing of a file that is gone, so they are counted.
+def file_number(paths, numbers) = get($numbers, int(array_position(
+    $paths, regexp_replace(url_decode(replace(_metadata.file_path, '+', '%2B')), r'\A\w+:/*', ''))) - 1)
+def all_listed(listed, count) = IF($listed = $count, true, raise_error('a file is gone since the query was compiled'))
+def as_compiled(size, name, shortest_split) = CASE
+    WHEN NOT (size <=> $size) THEN raise_error(concat('`', $name, '` has changed since the query was compiled'))
+    WHEN start > 0 AND start < $shortest_split THEN raise_error('spark.sql.files.maxPartitionBytes is too small')
+    ELSE true END
+
 -- Parquet's values as `any`.
 
 -- A float means its shortest digits, which are not those of the double that it widens to.
-def parquet_double(x) = @double_text(@finite(IF(typeof($x) = 'float', try_cast(get(filter(
+def parquet_double(x) = @arrow_double_text(@finite(IF(typeof($x) = 'float', try_cast(get(filter(
     transform(sequence(0, 8), $places -> format_string(concat('%.', $places, 'e'), $x)),
-    $text -> try_cast($text AS FLOAT) = $x), 0) AS DOUBLE), double($x))), 1E-5D)
+    $text -> try_cast($text AS FLOAT) = $x), 0) AS DOUBLE), double($x))))
+def arrow_double_text(x) = regexp_replace(
+    IF(abs($x) >= 1E10D, @shortest($x), @double_text($x, 1E-5D)), r'\A(-?\d)e', '$1.0e')
 def parquet_text(bytes) = concat('"', IF(
     is_valid_utf8(string($bytes)), string($bytes), regexp_replace(base64(binary($bytes)), r'\s', '')))
 def parquet_micros(time) = IF(typeof($time) = 'timestamp', unix_micros(timestamp($time)),
