@@ -70,7 +70,7 @@ def test_a_statement_checks_its_files_and_settings(spark, tmp_path):
 
     legacy = spark.newSession()
     legacy.conf.set("spark.sql.parser.escapedStringLiterals", "true")
-    with pytest.raises(PySparkException):
+    with pytest.raises(PySparkException, match="escapedStringLiterals"):
         legacy.sql(statement).collect()
 
     corpus.write({"t/a.ndjson": '{"n":"one"}\n'}, tmp_path)

@@ -32,9 +32,10 @@ type Sql = Result<String, Refusal>;
 /// For each scan's source and indices, its files in source order.
 pub type Files = HashMap<(usize, Vec<String>), Vec<DataFile>>;
 
-/// With the legacy setting, a backslash in a literal would be read otherwise than it was meant.
+/// With the legacy setting, a backslash in a literal would be read otherwise than it was meant. A schema is checked
+/// before any row is read, and this one is then none.
 const SETTINGS_CHECK: &str =
-    r"IF(length('\\') = 1, true, raise_error('set spark.sql.parser.escapedStringLiterals to false'))";
+    r"true OR from_json('', IF(length('\\') = 1, 'a INT', 'unset spark.sql.parser.escapedStringLiterals')) IS NULL";
 
 pub fn export(plan: &Plan, files: &Files) -> Result<String, Refusal> {
     let (plan, writer) = (pruned(plan), Writer::new(files.clone()));
