@@ -99,6 +99,9 @@
       {"${env:HOME}":"`","m":"user= x"}
       {"m":"none"}
   query: source=t | where `${env:HOME}` like '%${x}%' | eval `a'${b}` = concat(m, "'${c}'")
+- id: text/names-that-the-statement-uses-too
+  files: {t/a.parquet: "{\"v0\":\"b\",\"v1\":0.5,\"v2\":2.5,\"file\":1}\n{\"v0\":\"a\",\"v1\":1.5,\"file\":0}\n"}
+  query: source=t | eval c0 = file, c1 = file, c2 = file, c3 = file
 - id: text/patterns
   files: *text
   query: >

@@ -82,7 +82,14 @@ def _type_name(ty: pa.DataType) -> str:
 
 
 def _rows(table: pa.Table) -> list[list[Any]]:
-    return [_plain(list(row)) for row in zip(*(column.to_pylist() for column in table.columns), strict=True)]
+    return [_plain(list(row)) for row in zip(*map(_values, table.columns), strict=True)]
+
+
+def _values(column: pa.ChunkedArray) -> Any:
+    """Python's dates do not reach as far as ours."""
+    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+        column = column.cast(pa.int64() if pa.types.is_timestamp(column.type) else pa.int32())
+    return column.to_pylist()
 
 
 def _plain(value: Any) -> Any:

@@ -35,7 +35,7 @@ pub type Files = HashMap<(usize, Vec<String>), Vec<DataFile>>;
 /// With the legacy setting, a backslash in a literal would be read otherwise than it was meant. A schema is checked
 /// before any row is read, and this one is then none.
 const SETTINGS_CHECK: &str =
-    r"true OR from_json('', IF(length('\\') = 1, 'a INT', 'unset spark.sql.parser.escapedStringLiterals')) IS NULL";
+    r"true OR from_json('', IF(length('\\') = 1, 'a INT', 'a INT escapedStringLiterals_must_be_false')) IS NULL";
 
 pub fn export(plan: &Plan, files: &Files) -> Result<String, Refusal> {
     let (plan, writer) = (pruned(plan), Writer::new(files.clone()));
@@ -47,8 +47,10 @@ pub fn export(plan: &Plan, files: &Files) -> Result<String, Refusal> {
     let columns = format!("named_struct({})", columns.collect::<Result<Vec<_>, _>>()?.join(", "));
     let result = writer.computed(&mut rows, vec![columns]).concat();
     let order = writer.order_by(&mut rows, &plan.order)?;
+    // Sorted apart, since in the last query a name of the result would hide a column of ours.
+    let rows = writer.step(format!("SELECT * FROM {rows}{order}"));
     let steps = writer.steps.take().into_iter().enumerate().map(|(at, step)| format!("t{at} AS ({step})")).join(",\n");
-    Ok(format!("WITH\n{steps}\nSELECT {result}.* FROM {rows} WHERE {SETTINGS_CHECK}{order}\n"))
+    Ok(format!("WITH\n{steps}\nSELECT {result}.* FROM {rows} WHERE {SETTINGS_CHECK}\n"))
 }
 
 struct Writer {

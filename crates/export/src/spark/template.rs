@@ -131,11 +131,10 @@ pub fn binding(value: &str, variable: &str, body: &str) -> String {
     format!("get(transform(array({value}), {variable} -> {body}), 0)")
 }
 
-/// A name or a literal, which costs nothing to repeat.
+/// One of our own names, or a literal, which costs nothing to repeat. A file's column is not: a variable could hide it.
 pub fn is_atom(sql: &str) -> bool {
     let bare = sql.strip_prefix("(-").and_then(|rest| rest.strip_suffix(')')).unwrap_or(sql);
     bare.chars().all(|letter| is_name(letter) || letter == '.')
-        || sql.starts_with('`') && sql.ends_with('`') && sql.matches('`').count() == 2
         || sql.trim_start_matches('r').starts_with('\'') && sql.ends_with('\'') && sql.matches('\'').count() == 2
 }
 
