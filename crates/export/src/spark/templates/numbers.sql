@@ -164,7 +164,9 @@ def formatted(text, whole, format) = CASE
     WHEN $format IN ('binary', 'hex') THEN @in_base($whole, IF($format = 'hex', 16L, 2L))
     ELSE @duration_text($whole div IF($format = 'duration', 1, 1000)) END
 def with_commas(text) = regexp_replace(
-    coalesce(format_number(@text_to_whole($text), 2), format_number(@nearest($text), 2)), r'\.?0{0,2}\z', '')
+    coalesce(format_number(@text_to_whole($text), 2), @fraction_with_commas(@nearest($text))), r'\.?0{0,2}\z', '')
+-- Java rounds only the shortest digits, which past this size may lack the hundredths.
+def fraction_with_commas(x) = IF(abs($x) < 1E13D, format_number($x, 2), @unsupported('commas in a double past 1e13'))
 fn tonumber(text) = @nearest(@stripped($text))
 fn tonumber(text, base) = IF($base = 10, @tonumber($text), double(@from_base(@stripped($text), @base($base))))
 fn conv(text, from, to) = IF(@is_missing($text) OR $from IS NULL OR $to IS NULL, NULL, coalesce(
