@@ -105,6 +105,26 @@ def test_ctrl_c_releases_the_snapshot():
     assert mock.released.is_set()
 
 
+def test_a_cancelled_query_releases_the_snapshot_on_a_server(tmp_path):
+    def cancel():
+        cursor.adbc_cancel()
+        released_in_time.append(mock.released.wait(30))
+        answered.set()
+        return 404, {}
+
+    released_in_time, answered = [], threading.Event()
+    with (
+        url_of(mock := Mock(cancel)) as url,
+        listening([LEEWAY, "serve", f"--source=prod={url}", f"--data={tmp_path}"]) as (uri, _),
+        cursor_at(uri) as cursor,
+    ):
+        with pytest.raises(Exception, match=r"(?i)cancel"):
+            cursor.execute(QUERY)
+            cursor.fetchall()
+        answered.wait(60)
+    assert released_in_time == [True]
+
+
 def test_a_name_stays_one_segment_of_the_url():
     with url_of(mock := Mock()) as url:
         for name in ("logs/_close?x#", "_nodes", ".."):
