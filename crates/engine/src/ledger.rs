@@ -42,12 +42,15 @@ struct Account {
 struct Example {
     row: Option<i64>,
     value: String,
-    needed: String,
+    /// None if a function gave up.
+    needed: Option<String>,
 }
 
 /// The values of one batch that were no `needed`.
 pub struct Misfits<'a> {
     pub needed: &'a Type,
+    /// Whether a function gave up on them, rather than a cast.
+    pub computed: bool,
     /// Positions in the batch.
     pub rows: &'a [usize],
     /// The row id at each position of the batch.
@@ -70,15 +73,17 @@ impl Ledger {
         let example = || Example {
             row: id(first),
             value: (misfits.describe)(first),
-            needed: element(misfits.needed).name().to_owned(),
+            needed: (!misfits.computed).then(|| element(misfits.needed).name().to_owned()),
         };
         if blame.on_failure == OnFailure::Fail {
             let example = example();
-            let (field, needed, shown) = (&blame.field, &example.needed, self.show(&example));
-            let message = format!(
-                "`{field}` has a value that is no {needed}: {shown}. \
-                 SET ppl.query.permissive=true to take such values as null and count them"
-            );
+            let (field, shown) = (&blame.field, self.show(&example));
+            let fault = match &example.needed {
+                Some(needed) => format!("`{field}` has a value that is no {needed}"),
+                None => format!("a function of `{field}` overflows or has no result"),
+            };
+            let message =
+                format!("{fault}: {shown}. SET ppl.query.permissive=true to take such values as null and count them");
             return Err(Error::new(ErrorKind::Invalid, message));
         }
 
@@ -119,11 +124,15 @@ impl Ledger {
         let warnings = accounts.0.iter().filter_map(|((field, _), account)| {
             let (example, count) = (account.earliest.as_ref()?, account.rows.len() + account.rowless);
             let (values, were) = if count == 1 { ("value", "was") } else { ("values", "were") };
+            let fault = example
+                .needed
+                .as_ref()
+                .map_or("gave a function no result".to_owned(), |needed| format!("{were} no {needed}"));
             Some(Warning {
                 kind: WarningKind::CastFailed,
                 field: Some(field.clone()),
                 count,
-                message: format!("{count} {values} of `{field}` {were} no {}, and became null", example.needed),
+                message: format!("{count} {values} of `{field}` {fault}, and became null"),
                 example: Some(self.show(example)),
             })
         });

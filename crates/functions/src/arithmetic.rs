@@ -14,10 +14,18 @@ pub fn bind(name: &str, arguments: &[Argument], returns: &Type) -> Bound {
         "add" => operator(returns, Zero::Counts, i64::checked_add, |left, right| left + right),
         "subtract" => operator(returns, Zero::Counts, i64::checked_sub, |left, right| left - right),
         "multiply" => operator(returns, Zero::Counts, i64::checked_mul, |left, right| left * right),
-        "divide" => operator(returns, Zero::GivesNull, i64::checked_div, |left, right| left / right),
+        "divide" => {
+            let fit = fitting(returns);
+            operator(
+                returns,
+                Zero::GivesNull,
+                move |left, right| fit(left.checked_div(right)?),
+                |left, right| left / right,
+            )
+        }
         "mod" => {
             let remainder = |left: i64, right| (right != 0).then(|| left.wrapping_rem(right));
-            operator(returns, Zero::GivesNull, remainder, |left, right| left % right)
+            operator(returns, Zero::GivesNull, remainder, decimal_remainder)
         }
         "span_number" => {
             let start = |value: i64, width| Some(value - value.checked_rem(width)?);
@@ -43,6 +51,24 @@ enum Zero {
 
 pub(crate) fn finite(value: f64) -> Option<f64> {
     value.is_finite().then_some(value)
+}
+
+/// Keeps a whole number only if this type holds it.
+pub(crate) fn fitting(ty: &Type) -> impl Fn(i64) -> Option<i64> + Copy + Send + Sync + use<> {
+    let greatest = match ty {
+        Type::TinyInt => i8::MAX.into(),
+        Type::SmallInt => i16::MAX.into(),
+        Type::Int => i32::MAX.into(),
+        _ => i64::MAX,
+    };
+    move |value| (!greatest..=greatest).contains(&value).then_some(value)
+}
+
+/// Numbers of up to six decimals are divided as they are written, so that `0.3 % 0.1` is 0.
+fn decimal_remainder(left: f64, right: f64) -> f64 {
+    const SCALE: f64 = 1e6;
+    let units = |value: f64| Some((value * SCALE).round()).filter(|units| units.abs() < 1e15 && units / SCALE == value);
+    units(left).zip(units(right)).map_or_else(|| left % right, |(left, right)| left % right / SCALE)
 }
 
 /// A function that keeps the kind of its number. None is an overflow.

@@ -5,7 +5,9 @@ use std::fmt::Write;
 use leeway_values::Type;
 use leeway_values::time::{MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, Unit};
 
+use crate::cast::text::write_java_double;
 use crate::kernel::{Argument, Bound, Timestamp, kernel, word};
+use crate::math::round_half_up;
 
 /// The lengths that bins of time may have, shortest first: each unit, and its round multiples.
 const TIME_STEPS: [(Unit, &[i64]); 6] = [
@@ -25,10 +27,10 @@ pub fn bind(name: &str, arguments: &[Argument], _: &Type) -> Bound {
         // bin_number(value, rule, parameter, least, greatest)
         "bin_number" => {
             let rule = word(arguments, 1)?;
-            let (width, fewest_decimals) = (width_rule(rule)?, usize::from(rule == "default"));
+            let (width, as_doubles) = (width_rule(rule)?, rule == "default");
             let width = move |(parameter, least, greatest)| {
                 let width = width(parameter, least, greatest);
-                (width, decimals(width).max(fewest_decimals))
+                (width, decimals(width))
             };
             kernel(move |call| {
                 let (value, parameter) = (call.double(0)?, call.double(2)?);
@@ -36,7 +38,12 @@ pub fn bind(name: &str, arguments: &[Argument], _: &Type) -> Bound {
                 call.write(|row, label| {
                     let (width, decimals) = width((parameter.get(row)?, least.get(row)?, greatest.get(row)?));
                     let index = Some(floor(value.get(row)? / width)).filter(|index| index.is_finite())?;
-                    write_range([index * width, (index + 1.0) * width], decimals, label)
+                    let ends = [index * width, (index + 1.0) * width];
+                    if as_doubles && decimals == 0 {
+                        write_doubles(ends, label)
+                    } else {
+                        write_range(ends, decimals, label)
+                    }
                 })
             })
         }
@@ -49,8 +56,7 @@ pub fn bind(name: &str, arguments: &[Argument], _: &Type) -> Bound {
                     return label.write_str("Invalid").ok();
                 }
                 let power = floor((value / coefficient).log(base));
-                let [low, high] = [power, power + 1.0].map(|power| coefficient * base.powf(power));
-                write!(label, "{low:?}-{high:?}").ok()
+                write_doubles([power, power + 1.0].map(|power| coefficient * base.powf(power)), label)
             })
         }),
         // bin_time(time, most bins, least microseconds, earliest, latest)
@@ -96,25 +102,25 @@ fn floor(number: f64) -> f64 {
     if (number - nearest).abs() <= 2.0 * f64::EPSILON * number.abs() { nearest } else { number.floor() }
 }
 
-/// One more than the width's first digit needs, and never fewer than the width has.
+/// One more than the width's first digit needs, up to four, and always enough to tell bins apart.
 fn decimals(width: f64) -> usize {
-    const MOST: usize = 15;
-    let is_whole = |places: &usize| {
-        let shifted = width * 10_f64.powi(*places as i32);
-        floor(shifted) == -floor(-shifted)
-    };
-    match (0..MOST).find(is_whole).unwrap_or(MOST) {
-        0 => 0,
-        own => own.max((1.0 - floor(width.log10())) as usize),
-    }
+    let needed = -floor(width.log10());
+    if width.fract() == 0.0 { 0 } else { (needed + 1.0).clamp(1.0, 4.0).max(needed).min(15.0) as usize }
+}
+
+fn write_doubles([low, high]: [f64; 2], label: &mut String) -> Option<()> {
+    write_java_double(low + 0.0, label);
+    label.write_char('-').ok()?;
+    write_java_double(high + 0.0, label);
+    Some(())
 }
 
 fn write_range([low, high]: [f64; 2], decimals: usize, label: &mut String) -> Option<()> {
     if decimals == 0 && low.abs().max(high.abs()) < 1e18 {
         return write!(label, "{}-{}", low as i64, high as i64).ok();
     }
-    // Adding zero turns -0 into 0.
-    write!(label, "{:.decimals$}-{:.decimals$}", low + 0.0, high + 0.0).ok()
+    let [low, high] = [low, high].map(|end| round_half_up(end, decimals as i64));
+    write!(label, "{low:.decimals$}-{high:.decimals$}").ok()
 }
 
 /// Where the first bin starts, and the shortest round length that needs no more than `bins` of them.

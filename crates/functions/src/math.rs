@@ -5,12 +5,15 @@ use std::f64::consts::{E, PI};
 use arrow::array::ArrayRef;
 use leeway_values::Type;
 
-use crate::arithmetic::{finite, unary};
+use crate::arithmetic::{finite, fitting, unary};
 use crate::kernel::{Argument, Bound, Call, Failure, kernel};
 
 pub fn bind(name: &str, arguments: &[Argument], returns: &Type) -> Bound {
     match (name, arguments.len()) {
-        ("abs", _) => unary(returns, i64::checked_abs, f64::abs),
+        ("abs", _) => {
+            let fit = fitting(returns);
+            unary(returns, move |value| fit(value.checked_abs()?), f64::abs)
+        }
         ("ceil", _) => unary(returns, Some, |value| value.ceil() + 0.0),
         ("floor", _) => unary(returns, Some, f64::floor),
         ("sign", _) => {
@@ -99,9 +102,12 @@ enum Rounding {
 
 fn to_places(returns: &Type, rounding: Rounding) -> Bound {
     if returns.is_whole() {
+        let fit = fitting(returns);
         return kernel(move |call| {
             let (values, places) = (call.integer(0)?, call.integer_or(1, 0)?);
-            call.try_map(|row| Some(round_whole(values.get(row)?, places.get(row)?, rounding).ok_or(Failure::Unfit)))
+            call.try_map(|row| {
+                Some(round_whole(values.get(row)?, places.get(row)?, rounding).and_then(fit).ok_or(Failure::Unfit))
+            })
         });
     }
     kernel(move |call| {
@@ -114,6 +120,10 @@ fn round_whole(value: i64, places: i64, rounding: Rounding) -> Option<i64> {
     let unit = 10_i128.pow(places.clamp(-20, 0).unsigned_abs() as u32);
     let nudge = if rounding == Rounding::HalfUp { i128::from(value.signum()) * (unit / 2) } else { 0 };
     i64::try_from((i128::from(value) + nudge) / unit * unit).ok()
+}
+
+pub(crate) fn round_half_up(value: f64, places: i64) -> f64 {
+    round_fraction(value, places, Rounding::HalfUp)
 }
 
 /// Rounds the decimal that the double stands for, as Java does: 2.675 lies just below its tie, and still gives 2.68.

@@ -29,7 +29,7 @@ pub fn bind(name: &str, arguments: &[Argument], _: &Type) -> Bound {
             let texts = call.text(0)?;
             call.write(|row, out| texts.get(row).map(|text| out.extend(text.chars().rev())))
         }),
-        "length" => kernel(|call| call.map_text(|text| Some(text.len() as i64))),
+        "length" => kernel(|call| call.map_text(|text| Some(characters(text)))),
         "ascii" => kernel(|call| call.map_text(|text| Some(text.chars().next().map_or(0, |first| first as i64)))),
         "strcmp" => kernel(|call| {
             let (left, right) = (call.text(0)?, call.text(1)?);

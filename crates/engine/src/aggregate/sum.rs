@@ -90,7 +90,10 @@ pub fn narrow(sums: &[Option<i128>], blame: Option<&Blame>, ledger: &Ledger) -> 
     if let Some(blame) = blame {
         let rows: Vec<_> = (0..sums.len()).filter(|row| sums[*row].is_some() && narrowed.is_null(*row)).collect();
         let describe = |row: usize| format!("the sum {}, an overflow", sums[row].unwrap_or_default());
-        ledger.report(blame, Misfits { needed: &Type::BigInt, rows: &rows, ids: None, describe: &describe })?;
+        ledger.report(
+            blame,
+            Misfits { needed: &Type::BigInt, computed: true, rows: &rows, ids: None, describe: &describe },
+        )?;
     }
     Ok(Arc::new(narrowed))
 }

@@ -216,7 +216,9 @@ impl ScalarUDFImpl for KernelFunction {
         if let Some((blame, ledger)) = &self.blame {
             let ids = row_ids.first().and_then(|ids| ids.as_primitive_opt::<Int64Type>());
             let describe = |row| self.describe(args, row);
-            ledger.report(blame, Misfits { needed: &self.returns, rows: &failed, ids, describe: &describe })?;
+            let computed = matches!(self.operation, Operation::Function(_));
+            ledger
+                .report(blame, Misfits { needed: &self.returns, computed, rows: &failed, ids, describe: &describe })?;
         }
         Ok(ColumnarValue::Array(values))
     }

@@ -137,7 +137,7 @@ pub(crate) fn write_duration(seconds: u64, out: &mut String) {
 }
 
 /// Java writes `1.0E7` and `1.0E-4`.
-fn write_java_double(double: f64, out: &mut String) {
+pub(crate) fn write_java_double(double: f64, out: &mut String) {
     if double == 0.0 || !double.is_finite() || (1e-3..1e7).contains(&double.abs()) {
         return write_scalar(Scalar::Double(double), out);
     }

@@ -14,12 +14,11 @@ pub fn flatten(call: &mut Call) -> Result<ArrayRef, String> {
     let names = MapFieldNames { entry: "entries".into(), key: "keys".into(), value: "values".into() };
     let mut maps = MapBuilder::new(Some(names), StringViewBuilder::new(), StringViewBuilder::new());
     for row in 0..call.rows {
-        let scalars = texts.get(row).map(scalars);
+        let scalars = texts.get(row).filter(|text| !text.trim().is_empty()).map(scalars);
         for (key, values) in scalars.iter().flatten() {
             maps.keys().append_value(key);
             let mut texts = values.iter().map(|value| string(value).unwrap_or((*value).into()));
             maps.values().append_option(match values[..] {
-                ["null"] => None,
                 [_] => texts.next(),
                 _ => Some(format!("[{}]", texts.collect::<Vec<_>>().join(", ")).into()),
             });

@@ -13,13 +13,13 @@ type Context = fn(&str, &str) -> bool;
 const RULES: [(&str, Context, &str); 6] = [
     (r"/?(?:[0-9]+\.){3}[0-9]+(?::[0-9]+)?:?", anywhere, "<*IP*>"),
     (
-        r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ]?[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?(?:Z|[+-][0-9]{2}:?[0-9]{2})?",
+        r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ]?[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{3})?(?:Z|[+-][0-9]{2}:?[0-9]{2})?",
         anywhere,
         "<*DATETIME*>",
     ),
-    (r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", anywhere, "<*UUID*>"),
+    (r"(?-u:\b)[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}(?-u:\b)", anywhere, "<*UUID*>"),
     (r"0[xX][0-9a-fA-F]+|[a-zA-Z]+[0-9]+|[+-]?[0-9]{4,}(?:\.[0-9]*)?|\.[0-9]+", anywhere, VARIABLE),
-    (r"-[0-9]+", after_punctuation, VARIABLE),
+    (r"(?:-\+?|\+)[0-9]+", after_punctuation, VARIABLE),
     (r"[0-9]+", after_punctuation, VARIABLE),
 ];
 

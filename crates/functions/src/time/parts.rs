@@ -59,11 +59,7 @@ fn extract(name: &str) -> Bound {
         "QUARTER" => part(1, quarter),
         "MONTH" => part(1, month),
         "YEAR_MONTH" => part(1, |time| year(time) * 100 + month(time)),
-        // Weeks run from Sunday, and the first is the one that holds January 1.
-        "WEEK" => part(1, |time| {
-            let saturday = time.saturating_add((12 - weekday(time)) % 7 * MICROS_PER_DAY);
-            (date(saturday).ordinal0() / 7 + 1).into()
-        }),
+        "WEEK" => part(1, |time| date(time).iso_week().week().into()),
         "HOUR" => part(1, hour),
         "MINUTE" => part(1, minute),
         _ => {

@@ -28,7 +28,8 @@ pub fn bind(name: &str, arguments: &[Argument], _: &Type) -> Bound {
     let format = |dialect: Dialect| Compiled::new(arguments, 1, move |format| Ok(dialect(format)));
     match name {
         "date_format" => write_times(format(MYSQL)?),
-        "time_format" => write_times(format(|format| Template::mysql(format).without_date())?),
+        // `%c` is one zero here, as `%e` is.
+        "time_format" => write_times(format(|format| Template::mysql(&format.replace("%c", "%e")).without_date())?),
         "strftime" if is_temporal(arguments, 0) => write_times(format(POSIX)?),
         "strftime" => write_numbers(format(POSIX)?, |number| from_epoch(Number::Fraction(number))),
         "from_unixtime" => write_numbers(format(MYSQL)?, from_unix_time),

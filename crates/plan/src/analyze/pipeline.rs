@@ -88,7 +88,13 @@ impl Analyzer<'_> {
         result
     }
 
-    /// Gives a field a value, as `eval` does. A stored field keeps all its readings under the new name.
+    /// Gives a field a value as `eval` does: it comes last, even if it was there before.
+    pub(super) fn assign_last(&mut self, rows: &mut Pipeline, name: &str, operand: Operand) {
+        rows.scope.take_out(name);
+        self.assign(rows, name, operand);
+    }
+
+    /// Gives a field a value where it stands. A stored field keeps all its readings under the new name.
     pub(super) fn assign(&mut self, rows: &mut Pipeline, name: &str, operand: Operand) {
         let operand = match operand.stored {
             Some(_) => operand,

@@ -35,6 +35,13 @@ impl Field {
         let field = if operand.stored.is_some() { operand.field.clone() } else { Some(name.clone()) };
         Field { name, operand: Operand { field, ..operand }, listed: true, qualified: Vec::new() }
     }
+
+    /// The fields directly below a struct.
+    fn members(&self) -> Vec<Field> {
+        let Type::Struct(members) = self.operand.ty() else { return Vec::new() };
+        let member = |key: &str| Some(Field::new(format!("{}.{key}", self.name), self.operand.below(key)?));
+        members.iter().filter_map(|(key, _)| member(key)).collect()
+    }
 }
 
 impl Scope {
@@ -70,6 +77,26 @@ impl Scope {
         self.fields.retain(|field| field.name != name);
     }
 
+    /// Removes a field that is about to be replaced. The objects around it would still show its old value, so their
+    /// other members are listed in their place.
+    pub fn take_out(&mut self, name: &str) {
+        if self.find(name).is_none() {
+            return;
+        }
+        for ancestor in ancestors(name) {
+            let Some(place) = self.fields.iter().position(|field| field.listed && field.name == ancestor) else {
+                continue;
+            };
+            let mut members = self.fields[place].members();
+            self.fields[place].listed = members.is_empty();
+            members.retain(|member| self.listed().all(|field| field.name != member.name));
+            members.iter().for_each(|member| self.remove(&member.name));
+            let place = self.fields.iter().position(|field| field.name == ancestor).unwrap_or(0);
+            self.fields.splice(place..place, members);
+        }
+        self.remove(name);
+    }
+
     /// Lets `alias.name` name each field.
     pub fn qualify(&mut self, alias: &str) {
         for field in &mut self.fields {
@@ -90,11 +117,7 @@ impl Scope {
         let mut found = Vec::new();
         let mut pending: Vec<_> = self.fields.iter().rev().filter(|field| field.listed).cloned().collect();
         while let Some(field) = pending.pop() {
-            if let Type::Struct(members) = field.operand.ty() {
-                pending.extend(members.iter().rev().filter_map(|(member, _)| {
-                    Some(Field::new(format!("{}.{member}", field.name), field.operand.below(member)?))
-                }));
-            }
+            pending.extend(field.members().into_iter().rev());
             found.push(field);
         }
         found

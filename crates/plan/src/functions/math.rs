@@ -50,7 +50,7 @@ pub const FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["abs"],
-        signatures: &[Signature::new(&[Number], Returns::Widest).fallible()],
+        signatures: &[Signature::new(&[Number], Returns::First).fallible()],
         summary: "The number without its sign.",
         example: ("abs(-4)", "4"),
     },
@@ -74,7 +74,7 @@ pub const FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["round"],
-        signatures: &[Signature::new(&[Number, Integer], Returns::Widest).optional(1).fallible()],
+        signatures: &[Signature::new(&[Number, Integer], Returns::First).optional(1).fallible()],
         summary: "Rounds to so many decimal places, by default none. A half goes away from zero.",
         example: ("round(2.675, 2)", "2.68"),
     },

@@ -22,8 +22,8 @@ pub const FUNCTIONS: &[Function] = &[
     Function {
         names: &["length"],
         signatures: MEASURE,
-        summary: "The length in bytes of UTF-8.",
-        example: ("length('café')", "5"),
+        summary: "The number of characters.",
+        example: ("length('café')", "4"),
     },
     Function { names: &["lower"], signatures: OF_TEXT, summary: "In lower case.", example: ("lower('WARN')", "warn") },
     Function {

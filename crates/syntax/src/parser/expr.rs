@@ -124,7 +124,12 @@ impl Parser<'_> {
         let operator = Span::new(left.span.end, self.end);
         match infix {
             Infix::Logical(op) => self.chain(left, op, level),
-            Infix::Binary(op) => self.expr_above(level).map(|right| binary(op, left, right)),
+            Infix::Binary(op) => {
+                let start = left.span.start;
+                let comparison = binary(op, left, self.expr_above(level)?);
+                let differs = tests_flag(&comparison, BinaryOp::NotEqual);
+                Ok(if differs { or_else(self.expr_since(start, comparison), true) } else { comparison })
+            }
             Infix::Function(name) => self.value().map(|right| call(name, operator, vec![left, right])),
             Infix::In => self.membership(left),
             Infix::Between => self.between(left),
@@ -188,7 +193,7 @@ impl Parser<'_> {
         } else if self.at("(") {
             Self::group
         } else if self.eat_keyword("not") {
-            |p| p.expr_above(Level::And).map(|value| ExprKind::Not(Box::new(value)))
+            |p| p.expr_above(Level::And).map(negation)
         } else if self.eat("-") {
             |p| p.operand().map(|value| ExprKind::Negate(Box::new(value)))
         } else if self.eat("+") {
@@ -319,4 +324,25 @@ fn join_pairs(op: BinaryOp, operands: Vec<Expr>) -> Vec<Expr> {
         })
     })
     .collect()
+}
+
+/// Whether this compares a field with `true` or `false`. In PPL a null field differs from both.
+fn tests_flag(kind: &ExprKind, wanted: BinaryOp) -> bool {
+    let ExprKind::Binary { op, left, right } = kind else { return false };
+    *op == wanted
+        && matches!(
+            (&left.kind, &right.kind),
+            (ExprKind::Field(_), ExprKind::Literal(Literal::Bool(_)))
+                | (ExprKind::Literal(Literal::Bool(_)), ExprKind::Field(_))
+        )
+}
+
+fn or_else(test: Expr, if_null: bool) -> ExprKind {
+    let span = test.span;
+    call("ifnull", span, vec![test, Expr { kind: ExprKind::Literal(Literal::Bool(if_null)), span }])
+}
+
+fn negation(test: Expr) -> ExprKind {
+    let (span, equals) = (test.span, tests_flag(&test.kind, BinaryOp::Equal));
+    ExprKind::Not(Box::new(if equals { Expr { kind: or_else(test, false), span } } else { test }))
 }

@@ -14,6 +14,10 @@ pub fn relative(text: &str, now: i64) -> Option<i64> {
         .or_else(|| MONTH_FIRST.read(bytes)?.time())
         .or_else(|| from_epoch(Number::parse(bytes)?))
         .or_else(|| walk(text, now))
+        .or_else(|| {
+            let (anchor, steps) = text.split_once("||")?;
+            walk(&format!("now{steps}"), parse_timestamp(anchor.as_bytes())?)
+        })
 }
 
 fn walk(text: &str, mut time: i64) -> Option<i64> {

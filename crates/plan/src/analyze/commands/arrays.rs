@@ -77,7 +77,7 @@ impl Analyzer<'_> {
         let array = self.resolve(rows, name)?;
         let texts = self.cast(&array, &Type::array(Type::String))?;
         let lines = Expr::call("mvjoin", vec![texts, Expr::string("\n")], Type::String);
-        self.assign(rows, &name.text, array.derive(lines.or_else(Expr::string(""))));
+        self.assign_last(rows, &name.text, array.derive(lines.or_else(Expr::string(""))));
         Ok(())
     }
 }

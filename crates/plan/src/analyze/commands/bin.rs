@@ -1,6 +1,6 @@
 //! `bin`: a number becomes the label of its range, and a time the start of its bucket.
 
-use leeway_syntax::ast::{AlignTime, Bin, BinOptions, BinSpan, SpanLength};
+use leeway_syntax::ast::{AlignTime, Bin, BinOptions, BinSpan, Literal, SpanLength, TimeUnit};
 use leeway_syntax::{Diagnostic, Result};
 use leeway_values::time::{self, MICROS_PER_DAY, Unit};
 use leeway_values::{Kinds, Type, Value};
@@ -8,14 +8,14 @@ use leeway_values::{Kinds, Type, Value};
 use crate::analyze::{Analyzer, Operand, Pipeline};
 use crate::ir::{Aggregate, AggregateFunction, Comparison, Expr, Frame, WindowFunction};
 
-/// The most bins of time, if no option says.
+/// The most bins of time, if only their least length is given.
 const TIME_BINS: usize = 100;
 
 impl Analyzer<'_> {
     pub(super) fn bin(&mut self, rows: &mut Pipeline, bin: &Bin) -> Result<()> {
         let input = self.resolve(rows, &bin.field)?;
         let binned = self.binned(rows, &input, &bin.options)?;
-        self.assign(rows, &bin.alias.as_ref().unwrap_or(&bin.field).text, binned);
+        self.assign_last(rows, &bin.alias.as_ref().unwrap_or(&bin.field).text, binned);
         Ok(())
     }
 
@@ -32,7 +32,14 @@ impl Analyzer<'_> {
                 let args = vec![self.cast(input, &Type::Double)?, double(*coefficient), double(*base)];
                 Expr::call("bin_log", args, Type::String)
             }
-            (Some(_), Some(length)) if is_time => self.bin_by_time_span(rows, input, length, &options.align_time)?,
+            (Some(_), Some(length)) if is_time => {
+                let length = SpanLength { unit: length.unit.or(Some(TimeUnit::Hour)), ..length.clone() };
+                self.bin_by_time_span(rows, input, &length, &options.align_time)?
+            }
+            (_, None) if is_time && options.bins.is_none() => {
+                let hour = SpanLength { width: Literal::Integer(1), unit: Some(TimeUnit::Hour), span: input.span };
+                self.span(input, &hour)?.value
+            }
             _ if is_time => self.bin_by_time_range(rows, input, length, options.bins)?,
             _ => self.bin_number(rows, input, length, options)?,
         };
@@ -57,8 +64,9 @@ impl Analyzer<'_> {
         };
         let (value, [least, greatest]) =
             if rule == "span" { (value, [0.0; 2].map(double)) } else { self.with_extremes(rows, value) };
-        // `start` and `end` can only widen the range.
+        // `start` and `end` can only widen the range, and yield to every other option.
         let widen = |extreme: Expr, op, given: Option<f64>| {
+            let given = given.filter(|_| rule == "range");
             let arm = given.map(|given| (double(given).compare(op, extreme.clone()), double(given)));
             Expr::case(arm.into_iter().collect(), extreme)
         };

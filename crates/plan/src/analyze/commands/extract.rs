@@ -18,7 +18,7 @@ impl Analyzer<'_> {
         if rex.mode == RexMode::Sed {
             let edited =
                 sed(text, &rex.pattern, |args| self.search_with("regex_replace_nth", args, Type::String, &input))?;
-            self.assign(rows, &rex.field.text, input.derive(edited));
+            self.assign_last(rows, &rex.field.text, input.derive(edited));
             return Ok(());
         }
         if rex.max_match > MAX_MATCHES {
@@ -34,11 +34,11 @@ impl Analyzer<'_> {
                     self.search_with("regex_groups", args, Type::array(Type::String), &input)
                 }
             };
-            self.assign(rows, &group, input.derive(value));
+            self.assign_last(rows, &group, input.derive(value));
         }
         if let Some(offsets) = &rex.offset_field {
             let places = self.search_with("regex_offsets", vec![text, pattern], Type::String, &input);
-            self.assign(rows, &offsets.text, input.derive(places));
+            self.assign_last(rows, &offsets.text, input.derive(places));
         }
         Ok(())
     }
@@ -63,7 +63,7 @@ impl Analyzer<'_> {
         for (field, group) in fields_and_groups {
             let args = vec![text.clone(), Expr::string(pattern), Expr::string(group)];
             let found = self.search_with("regex_group", args, Type::String, input);
-            self.assign(rows, field, input.derive(found.or_else(Expr::string(""))));
+            self.assign_last(rows, field, input.derive(found.or_else(Expr::string(""))));
         }
         Ok(())
     }
@@ -86,7 +86,7 @@ impl Analyzer<'_> {
             Some(path) => Expr::call("json_path", vec![text, Expr::string(&path.value)], Type::String),
             None => Expr::call("json_flatten", vec![text], Type::Map),
         };
-        self.assign(rows, &spath.output.text, input.derive(value));
+        self.assign_last(rows, &spath.output.text, input.derive(value));
         Ok(())
     }
 }
@@ -112,6 +112,8 @@ fn sed(text: Expr, script: &Text, replace: impl FnOnce(Vec<Expr>) -> Expr) -> Re
             let pattern = if flags.contains('i') { format!("(?i){pattern}") } else { (*pattern).to_owned() };
             compile(&Text { value: pattern.clone(), span: script.span })?;
             let nth = match flags.replace('i', "").as_str() {
+                // Unlike sed, OpenSearch replaces every match when there are no flags.
+                _ if flags.is_empty() => 0,
                 "" => 1,
                 "g" => 0,
                 digits => digits.parse::<u32>().map_err(|_| wrong())?,

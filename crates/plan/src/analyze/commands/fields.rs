@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use leeway_syntax::ast::{Assignment, Fields, Rename};
 use leeway_syntax::{Diagnostic, Name, Result, Span};
+use leeway_values::ancestors;
 
 use crate::analyze::scope::{Field, Scope};
 use crate::analyze::{Analyzer, Pipeline};
@@ -64,8 +65,18 @@ impl Analyzer<'_> {
         }
         let mut renamed = Vec::new();
         if from.text.contains('*') {
-            for field in rows.scope.listed() {
-                let target = captures(&from.text, &field.name).map(|parts| fill(&to.text, &parts));
+            let candidates = if from.text.contains('.') {
+                rows.scope.with_descendants()
+            } else {
+                rows.scope.listed().cloned().collect()
+            };
+            let mut taken = HashSet::new();
+            for field in &candidates {
+                // A member goes with its object.
+                let moved = rows.scope.field(&field.name).is_none_or(|own| !own.listed)
+                    && ancestors(&field.name).any(|ancestor| taken.contains(ancestor));
+                let target = captures(&from.text, &field.name).filter(|_| !moved).map(|parts| fill(&to.text, &parts));
+                let target = target.filter(|_| taken.insert(field.name.as_str()));
                 renamed.extend(target.map(|target| (field.name.clone(), Field::new(target, field.operand.clone()))));
             }
         } else if let Some(operand) = self.resolve_if_known(rows, from) {
@@ -92,7 +103,7 @@ impl Analyzer<'_> {
     pub(super) fn eval(&mut self, rows: &mut Pipeline, assignments: &[Assignment]) -> Result<()> {
         for Assignment { field, value } in assignments {
             let operand = self.expr(rows, value)?;
-            self.assign(rows, &field.text, operand);
+            self.assign_last(rows, &field.text, operand);
         }
         Ok(())
     }

@@ -10,7 +10,12 @@ use crate::ir::Expr;
 impl Analyzer<'_> {
     pub(super) fn flatten(&mut self, rows: &mut Pipeline, flatten: &Flatten) -> Result<()> {
         let mut object = self.resolve(rows, &flatten.field)?;
-        let keys = self.keys_of(rows, &object).into_iter().sorted().dedup().collect_vec();
+        let mut keys = self.keys_of(rows, &object).into_iter().sorted().dedup().collect_vec();
+        // OpenSearch wants a name for the deeper members too.
+        let paths = paths_in(object.scalar_type());
+        if paths.len() == flatten.aliases.len() && !paths.is_empty() {
+            keys = paths.into_iter().sorted().collect();
+        }
         if let Some(alias) = flatten.aliases.first().filter(|_| flatten.aliases.len() != keys.len()) {
             let message = format!("expected a name for each key of `{}`: {}", flatten.field, keys.join(", "));
             return Err(Diagnostic::invalid(alias.span, message));
@@ -41,4 +46,14 @@ impl Analyzer<'_> {
             _ => Vec::new(),
         }
     }
+}
+
+fn paths_in(ty: &Type) -> Vec<String> {
+    let Type::Struct(members) = ty else { return Vec::new() };
+    let mut paths = Vec::new();
+    for (key, member) in members.iter() {
+        paths.push(key.clone());
+        paths.extend(paths_in(member).into_iter().map(|path| format!("{key}.{path}")));
+    }
+    paths
 }

@@ -23,14 +23,17 @@ impl Analyzer<'_> {
         }
         rows.join(JoinKind::Left, &table, Expr::all(keys));
 
+        if lookup.mode == LookupMode::Append {
+            // New fields come before those that are only filled in.
+            outputs.sort_by_key(|output| rows.scope.find(&output.name).is_some());
+        }
         for output in outputs {
             let old = rows.scope.find(&output.name).filter(|_| lookup.mode == LookupMode::Append);
             let operand = match old {
                 Some(old) => self.first_present(&[old, output.operand], lookup.index.span)?,
                 None => output.operand,
             };
-            rows.scope.remove(&output.name);
-            self.assign(rows, &output.name, operand);
+            self.assign_last(rows, &output.name, operand);
         }
         Ok(())
     }

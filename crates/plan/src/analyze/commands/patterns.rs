@@ -42,8 +42,8 @@ impl Analyzer<'_> {
             later.insert(later.len().min(1), ("tokens", pattern.derive(tokens)));
             pattern = pattern.derive(Expr::call("pattern_numbered", vec![pattern.value.clone()], Type::String));
         }
-        self.assign(rows, &command.new_field.text, pattern);
-        later.into_iter().for_each(|(name, operand)| self.assign(rows, name, operand));
+        self.assign_last(rows, &command.new_field.text, pattern);
+        later.into_iter().for_each(|(name, operand)| self.assign_last(rows, name, operand));
         Ok(())
     }
 

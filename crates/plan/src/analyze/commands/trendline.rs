@@ -32,7 +32,7 @@ impl Analyzer<'_> {
                 self.window(rows, Vec::new(), rows.order.clone(), function, ty)
             };
             let has_all_points = place.clone().compare(Comparison::GreaterOrEqual, Expr::integer(points));
-            self.assign(rows, &average.alias.text, input.derive(value.when(has_all_points)));
+            self.assign_last(rows, &average.alias.text, input.derive(value.when(has_all_points)));
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 use leeway_syntax::ast::{BinaryOp, SpanLength};
 use leeway_syntax::{Diagnostic, Result, Span};
-use leeway_values::{Kinds, Type};
+use leeway_values::{Kinds, Type, Value};
 use rust_decimal::Decimal;
 
 use super::literal::decimal;
@@ -44,11 +44,17 @@ impl Analyzer<'_> {
         let args = vec![self.cast(left, &operands)?, self.cast(right, &operands)?];
         let ty = match left.ty().wider(right.ty()) {
             Some(Type::Float) => Type::Float,
-            Some(narrow) if op == BinaryOp::Modulo => narrow,
+            Some(narrow) if matches!(op, BinaryOp::Divide | BinaryOp::Modulo) => narrow,
+            Some(Type::TinyInt | Type::SmallInt) => Type::Int,
             _ => operands,
         };
         let small = |operand: &&Operand| !operand.kinds.has(Kinds::OVER_32_BITS | Kinds::TEXT);
-        let cannot_overflow = op == BinaryOp::Modulo || ty.is_whole() && both.iter().all(small);
+        let divisor = right.value.as_literal().and_then(Value::as_integer);
+        let cannot_overflow = match op {
+            BinaryOp::Modulo => true,
+            BinaryOp::Divide if ty.is_whole() && ty != Type::BigInt => divisor.is_some_and(|divisor| divisor != -1),
+            _ => ty.is_whole() && both.iter().all(small),
+        };
 
         let result = Operand::derived(Expr::null(ty.clone()), span, both);
         let blame = (!cannot_overflow).then(|| self.blame(&result));
@@ -71,7 +77,8 @@ impl Analyzer<'_> {
             }
             None => {
                 let ty = if operand.is_whole() && width.is_whole() { Type::BigInt } else { Type::Double };
-                Expr::call("span_number", vec![self.cast(operand, &ty)?, self.cast(&width, &ty)?], ty)
+                let args = vec![self.cast(operand, &ty)?, self.cast(&width, &ty)?];
+                Expr::call("span_number", args, operand.ty().wider(width.ty()).filter(Type::is_whole).unwrap_or(ty))
             }
         };
         Ok(operand.derive(value))

@@ -139,7 +139,7 @@ fn may_give_up(pattern: &Expr) -> bool {
 }
 
 /// Marks the second operand of an interval, which no string that a user wrote has.
-const INTERVAL_UNIT: Kinds = Kinds::DOTTED;
+pub(super) const INTERVAL_UNIT: Kinds = Kinds::DOTTED;
 
 /// The first signature that needs the fewest casts, with a parameter for each operand.
 fn choose(function: &Function, operands: &[Operand]) -> Option<(&'static Signature, Vec<Parameter>)> {

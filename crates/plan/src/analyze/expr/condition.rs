@@ -4,6 +4,7 @@ use leeway_syntax::ast::{self, ExprKind as Ast};
 use leeway_syntax::{Diagnostic, Result, Span};
 use leeway_values::{Kinds, Type};
 
+use super::call::INTERVAL_UNIT;
 use super::compare::compared_as;
 use crate::analyze::{Analyzer, Operand, Pipeline};
 use crate::ir::{Comparison, Expr, ExprKind};
@@ -34,6 +35,7 @@ impl Analyzer<'_> {
                 test(text.value.compare(Comparison::Equal, Expr::string("")).or_else(Expr::boolean(true)))
             }
             ("as_text", [value]) => value.derive(value.shown().text()),
+            ("typeof", [_, unit]) if unit.kinds == INTERVAL_UNIT => Operand::new(Expr::string("INTERVAL"), span),
             ("typeof", [value]) => {
                 let name = if *value.ty() == Type::Null { "undefined" } else { value.ty().name() };
                 Operand::new(Expr::string(name.to_uppercase()), span)

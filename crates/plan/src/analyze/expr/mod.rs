@@ -146,6 +146,9 @@ impl Analyzer<'_> {
             self.cast(operand, ty)?
         } else if *ty == Type::String {
             operand.shown().cast(Type::String, CastRule::Explicit)
+        } else if countable(ty) && operand.literal_text().is_some() {
+            // Text in the query that spells no such value is null by definition.
+            operand.value.clone().cast(ty.clone(), CastRule::Explicit)
         } else if possible {
             self.checked(operand.value.clone(), ty, CastRule::Explicit, operand)
         } else {

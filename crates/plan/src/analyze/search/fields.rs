@@ -120,7 +120,10 @@ impl Searcher<'_, '_> {
             return Some(time..time + 1);
         }
         let Some(written) = time::parse_timestamp(text.as_bytes()) else {
-            return time::relative(text, self.analyzer.context.now).filter(|_| named).map(|time| time..time + 1);
+            let time = time::relative(text, self.analyzer.context.now).filter(|_| named)?;
+            // `now/d` is the whole day.
+            let rounded = text.rsplit_once('/').and_then(|(_, unit)| time::Unit::parse(unit)?.bucket(time));
+            return Some(rounded.unwrap_or(time..time + 1));
         };
         let clock = text.get(10..)?;
         let length = match clock.as_bytes() {

@@ -62,7 +62,10 @@ fn compile(format: &str, dialect: Dialect) -> Vec<Item> {
 
 fn mysql(text: &[u8]) -> Option<(Code, usize)> {
     let item = match text.first()? {
-        b'c' => number(Field::Month, 2, None),
+        // OpenSearch departs from MySQL here: it pads `%c`, pads no week, and counts Sunday as 7.
+        b'c' => zeroed(Field::Month, 2),
+        b'w' => zeroed(Field::IsoWeekday, 1),
+        b'U' => number(Field::Week(WeekMode::FROM_SUNDAY), 2, None),
         b'D' => return Some((Code::Ordinal, 1)),
         b'e' => number(Field::Day, 2, None),
         b'h' => zeroed(Field::Hour12, 2),
@@ -73,9 +76,9 @@ fn mysql(text: &[u8]) -> Option<(Code, usize)> {
         b'r' => return Some((Code::Alias("%h:%i:%s %p"), 1)),
         b's' => zeroed(Field::Second, 2),
         b'T' => return Some((Code::Alias("%H:%i:%s"), 1)),
-        b'u' => zeroed(Field::Week(WeekMode::FROM_MONDAY), 2),
-        b'V' => zeroed(Field::Week(WeekMode::SUNDAY_YEARS), 2),
-        b'v' => zeroed(Field::Week(WeekMode::ISO), 2),
+        b'u' => number(Field::Week(WeekMode::FROM_MONDAY), 2, None),
+        b'V' => number(Field::Week(WeekMode::SUNDAY_YEARS), 2, None),
+        b'v' => number(Field::Week(WeekMode::ISO), 2, None),
         b'W' => Item::WeekdayName(Length::Full),
         b'X' => zeroed(Field::WeekYear(WeekMode::SUNDAY_YEARS), 4),
         b'x' => zeroed(Field::WeekYear(WeekMode::ISO), 4),
@@ -120,6 +123,8 @@ fn posix_letter(code: u8) -> Option<Code> {
         b'T' | b'X' => return Some(Code::Alias("%H:%M:%S")),
         b'u' => zeroed(Field::IsoWeekday, 1),
         b'V' => zeroed(Field::Week(WeekMode::ISO), 2),
+        b'U' => zeroed(Field::Week(WeekMode::FROM_SUNDAY), 2),
+        b'w' => zeroed(Field::Weekday, 1),
         b'W' => zeroed(Field::Week(WeekMode::FIRST_MONDAY), 2),
         b'x' => return Some(Code::Alias("%m/%d/%Y")),
         b'z' => Item::Zone("+0000"),
@@ -141,8 +146,6 @@ fn shared(code: u8) -> Option<Item> {
         b'm' => zeroed(Field::Month, 2),
         b'p' => Item::Meridiem,
         b'S' => zeroed(Field::Second, 2),
-        b'U' => zeroed(Field::Week(WeekMode::FROM_SUNDAY), 2),
-        b'w' => zeroed(Field::Weekday, 1),
         b'Y' => zeroed(Field::Year, 4),
         b'y' => zeroed(Field::YearOfCentury, 2),
         b'%' => Item::Literal('%'),

@@ -83,12 +83,12 @@ mod tests {
     #[test]
     fn dialects_have_their_own_codes() {
         let mysql = Template::mysql("%W %D %M %y, %r.%f é %X-%V %x-%v %U %j %q %é 100%% %");
-        assert_eq!(written(&mysql), "Saturday 2nd January 99, 01:04:05 PM.012345 é 1998-52 1998-53 00 002 q é 100% %");
+        assert_eq!(written(&mysql), "Saturday 2nd January 99, 01:04:05 PM.012345 é 1998-52 1998-53 0 002 q é 100% %");
         let posix = Template::posix("%c|%e|%F %T.%3N %Q %9Q %:z %s %q %é");
         assert_eq!(
             written(&posix),
             "Sat Jan 02 13:04:05 1999| 2|1999-01-02 13:04:05.012 012 012345000 +00:00 915282245 %q %é"
         );
-        assert_eq!(written(&Template::mysql("%Y-%c %T").without_date().unwrap()), "0000-0 13:04:05");
+        assert_eq!(written(&Template::mysql("%Y-%e %T").without_date().unwrap()), "0000-0 13:04:05");
     }
 }

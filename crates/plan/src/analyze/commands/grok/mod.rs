@@ -19,7 +19,7 @@ impl Analyzer<'_> {
         let found = self.extend(rows, Expr::new(call, ty));
         for (index, field) in fields.iter().enumerate() {
             let value = Expr::new(ExprKind::Member { value: Box::new(found.clone()), index }, Type::String);
-            self.assign(rows, field, input.derive(value));
+            self.assign_last(rows, field, input.derive(value));
         }
         Ok(())
     }
