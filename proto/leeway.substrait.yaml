@@ -49,7 +49,7 @@ scalar_functions:
     description: "The texts that are not null, with the first argument between them."
     impls: *any_arguments
   - name: "length"
-    description: "The length in bytes of UTF-8."
+    description: "The number of characters."
     impls: *any_arguments
   - name: "lower"
     description: "In lower case."
