@@ -85,7 +85,8 @@ fn comparison(rng: &mut StdRng, corpus: &Corpus) -> Test {
     match rng.random_range(0..8) {
         0 if !field.has_arrays => (format!("isnull({name})"), Box::new(move |row| Some(field.of(row).is_null()))),
         kind if field.ty == Type::Boolean || kind == 1 && is_text => {
-            field.test(format!("{name} = true"), |value| naive::boolean(value).ok()?)
+            // `not (a = true)` would also hold for null.
+            field.test(format!("{name} in (true)"), |value| naive::boolean(value).ok()?)
         }
         2 | 3 if is_text => field.test(format!("{name} {operator} '{word}'"), move |value| {
             Some(naive::compares(operator, naive::text(value).as_str().cmp(word)))
