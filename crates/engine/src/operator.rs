@@ -9,6 +9,7 @@ use datafusion::common::Result;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::execution::TaskContext;
 use datafusion::physical_expr::{EquivalenceProperties, PhysicalSortExpr};
+use datafusion::physical_plan::coop::cooperative;
 use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
 use datafusion::physical_plan::metrics::{ExecutionPlanMetricsSet, MetricBuilder, MetricType, MetricsSet};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
@@ -103,7 +104,7 @@ impl<O: Operator> ExecutionPlan for OperatorExec<O> {
         let rows = MetricBuilder::new(&self.metrics).with_type(MetricType::Summary).output_rows(partition);
         let batches = self.operator.clone().run(partition, input, &context)?;
         let counted = batches.inspect_ok(move |batch| rows.add(batch.num_rows()));
-        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), counted)))
+        Ok(Box::pin(cooperative(RecordBatchStreamAdapter::new(self.schema(), counted))))
     }
 
     fn metrics(&self) -> Option<MetricsSet> {

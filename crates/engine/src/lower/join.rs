@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use datafusion::common::{JoinSide, JoinType, NullEquality, Result};
 use datafusion::physical_plan::ExecutionPlanProperties;
+use datafusion::physical_plan::coop::CooperativeExec;
 use datafusion::physical_plan::joins::utils::{ColumnIndex, JoinFilter};
 use datafusion::physical_plan::joins::{CrossJoinExec, HashJoinExecBuilder, NestedLoopJoinExec, PartitionMode};
 use foldhash::HashSet;
@@ -200,7 +201,7 @@ impl Lowering<'_> {
                     Arc::new(NestedLoopJoinExec::try_new(build.single().plan, probe.plan, filter, &ty, None)?)
                 }
             };
-            return Ok(Node::new(plan, columns));
+            return Ok(Node::new(yielding(plan), columns));
         }
 
         let on = build_side.keys.iter().zip(&probe_side.keys);
@@ -221,7 +222,7 @@ impl Lowering<'_> {
         let nulls = if join.nulls_match { NullEquality::NullEqualsNull } else { NullEquality::NullEqualsNothing };
         let builder = HashJoinExecBuilder::new(build.plan, probe.plan, on, join.ty).with_partition_mode(mode);
         let builder = builder.with_filter(filter).with_null_equality(nulls).with_projection(Some(projection));
-        Ok(Node::new(builder.build_exec()?, columns))
+        Ok(Node::new(yielding(builder.build_exec()?), columns))
     }
 
     /// DataFusion visits every matching pair even to learn that there is one, so repeated keys are dropped first.
@@ -276,4 +277,9 @@ fn unless_false(term: Expr) -> Expr {
 /// Doubles are left out, since their two zeros are equal but do not sort together.
 fn is_filterable(ty: &Type) -> bool {
     ty.is_whole() || ty.is_temporal() || matches!(ty, Type::String | Type::Exact)
+}
+
+/// A join can make rows for hours from one batch of its input, and a query stops only where it yields.
+fn yielding(join: Plan) -> Plan {
+    Arc::new(CooperativeExec::new(join))
 }
