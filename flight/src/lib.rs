@@ -4,11 +4,10 @@
 //! `server` listens, `service` sorts each call by its command, `access` finds out who is calling, `queries` plans and
 //! runs statements, and `metadata` describes the server and its tables.
 
-#![expect(dead_code, reason = "bulk ingest is not connected yet")]
-
 mod access;
 mod client;
 mod config;
+mod ingest;
 mod metadata;
 mod metrics;
 mod options;

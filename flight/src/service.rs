@@ -23,7 +23,8 @@ use tokio::runtime::Handle;
 use tonic::{Request, Response, Status, Streaming};
 
 use crate::access::{Call, Connections, User, Users};
-use crate::metadata::Metadata;
+use crate::ingest::ingest;
+use crate::metadata::{Metadata, types};
 use crate::metrics::Metrics;
 use crate::queries::{Plan, Runner, Statements, Tickets, parameters, system_table};
 use crate::status::{self, Result};
@@ -92,7 +93,9 @@ impl Service {
                 self.issue(call, self.runner.plan(call, &statement.plan.into(), Vec::new()).await?).await?
             }
             Command::CommandPreparedStatementQuery(statement) => {
-                self.issue(call, self.statements.plan(call, &statement.prepared_statement_handle).await?).await?
+                let plan = self.statements.plan(call, &statement.prepared_statement_handle).await?;
+                let (schema, tickets) = self.issue(call, plan).await?;
+                (types::as_announced(schema, call.header("user-agent")), tickets)
             }
             // Such a command is its own ticket: it grants nothing, as it is answered with the rights of who brings it.
             other => (self.metadata.schema(other)?, vec![Ticket::new(descriptor.cmd.clone())]),
@@ -116,6 +119,11 @@ impl Service {
             Command::CommandPreparedStatementUpdate(statement) => {
                 self.statements.bind(call, &statement.prepared_statement_handle, parameters::read(batches).await?)?;
                 self.statements.plan(call, &statement.prepared_statement_handle).await?
+            }
+            Command::CommandStatementIngest(command) => {
+                let rows = ingest(&self.runner, call, command, batches).await?;
+                self.metrics.rows_ingested.inc_by(rows);
+                return Ok(DoPutUpdateResult { record_count: rows as i64 }.encode_to_vec());
             }
             Command::CommandStatementUpdate(statement) => {
                 self.runner.plan(call, &statement.query.into(), Vec::new()).await?
@@ -252,7 +260,7 @@ impl FlightService for Service {
 
     async fn do_put(&self, request: Request<Streaming<FlightData>>) -> Result<Response<Self::DoPutStream>> {
         let (call, mut messages) = self.accept(request).await?;
-        let first = messages.message().await?.unwrap_or_default();
+        let first = messages.message().await?.ok_or_else(|| status::invalid("the upload has no batches"))?;
         let command = command(first.flight_descriptor.as_ref().map_or(&[], |descriptor| &descriptor.cmd))?;
         let app_metadata = self.put(&call, command, batches(all([first]).chain(messages).boxed())).await?.into();
         Ok(call.respond(all([PutResult { app_metadata }])))

@@ -27,6 +27,10 @@ pub fn invalid(error: impl Display) -> Status {
     bounded(Code::InvalidArgument, error)
 }
 
+pub fn denied(error: impl Display) -> Status {
+    bounded(Code::PermissionDenied, error)
+}
+
 /// Our own bug.
 pub fn internal(error: impl Display) -> Status {
     tracing::error!(error = ?error.to_string(), "internal error");

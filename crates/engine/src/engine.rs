@@ -87,6 +87,12 @@ impl Engine {
         Session::new(self.settings.clone())
     }
 
+    /// Removes what running queries have spilled to disk. For a process that exits without dropping the engine.
+    pub fn abandon(&self) {
+        let disk = &self.context.runtime_env().disk_manager;
+        disk.temp_dir_paths().iter().for_each(|folder| _ = std::fs::remove_dir_all(folder));
+    }
+
     pub fn store(&self) -> &Store {
         &self.store
     }

@@ -29,6 +29,7 @@ mod scan;
 mod session;
 mod sources;
 mod split;
+mod upload;
 mod views;
 mod window;
 
@@ -41,3 +42,4 @@ pub use leeway_storage::Endpoint;
 pub use leeway_values::{Type, Value, Warning, WarningKind};
 pub use results::{Prepared, Progress, Results};
 pub use session::Session;
+pub use upload::Upload;

@@ -1,10 +1,21 @@
-//! The arguments of every subcommand that opens the data.
+//! The process's engine, and the arguments that open it.
+
+use std::sync::OnceLock;
 
 use bytesize::ByteSize;
 use leeway_engine::{Config, Engine, Settings};
 
 use crate::Result;
 use crate::sources::SourceArgs;
+
+/// Kept here so that it is never dropped: freeing its cache would only keep the user waiting.
+static ENGINE: OnceLock<Engine> = OnceLock::new();
+
+/// Leaves at once, with no spilled files left behind.
+pub fn exit(status: i32) -> ! {
+    ENGINE.get().inspect(|engine| engine.abandon());
+    std::process::exit(status)
+}
 
 #[derive(clap::Args)]
 pub struct EngineArgs {
@@ -46,7 +57,7 @@ impl EngineArgs {
         })?;
         let engine = engine.with_sources(&self.sources.endpoints()?)?;
         self.sources.release_at_exit(engine.store());
-        Ok(engine)
+        Ok(ENGINE.get_or_init(|| engine).clone())
     }
 }
 

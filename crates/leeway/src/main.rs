@@ -79,14 +79,13 @@ fn run(command: Command, runtime: &Runtime) -> Result {
     }
 }
 
-/// Leaves at once: freeing caches and joining threads would only keep the user waiting.
 fn exit(outcome: Result) -> ! {
     let closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
     match outcome {
-        Err(error) if !error.downcast_ref().is_some_and(closed_pipe) => {
+        Err(error) if !leeway_terminal::is_closed() && !error.downcast_ref().is_some_and(closed_pipe) => {
             leeway_terminal::report(&error);
-            std::process::exit(1)
+            engine::exit(1)
         }
-        _ => std::process::exit(0),
+        _ => engine::exit(0),
     }
 }

@@ -1,5 +1,6 @@
 //! `leeway query` and `leeway drift`.
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use leeway_flight::{Client, ClientConfig};
@@ -49,12 +50,13 @@ struct Place {
 
 impl Query {
     pub fn run(self, runtime: &Runtime) -> Result {
-        let backend = self.place.open(runtime)?;
+        let backend = &self.place.open(runtime)?;
+        // The prompt takes Ctrl-C to mean only the running query.
+        if self.query.is_some() || !io::stdin().is_terminal() {
+            release_on_interrupt();
+        }
         match self.query {
-            Some(text) => {
-                release_on_interrupt();
-                runtime.block_on(leeway_terminal::run(backend, &text, self.style))?;
-            }
+            Some(text) => _ = runtime.block_on(leeway_terminal::run(backend, &text, self.style))?,
             None => leeway_terminal::prompt(runtime, backend, self.style)?,
         }
         Ok(())
@@ -70,8 +72,7 @@ impl Drift {
 }
 
 impl Place {
-    /// The backend is never dropped, since freeing its cache would only delay the exit.
-    fn open(self, runtime: &Runtime) -> Result<&'static Backend> {
+    fn open(self, runtime: &Runtime) -> Result<Backend> {
         let backend = match self.server {
             None => {
                 let engine = self.engine.open(Vec::new())?;
@@ -85,6 +86,6 @@ impl Place {
                 Backend::Remote(runtime.block_on(Client::connect(config))?)
             }
         };
-        Ok(Box::leak(Box::new(backend)))
+        Ok(backend)
     }
 }

@@ -46,12 +46,10 @@ pub async fn release_snapshots() {
 
 /// For a command that Ctrl-C ends.
 pub fn release_on_interrupt() {
-    if STORE.get().is_some() {
-        tokio::spawn(async {
-            if tokio::signal::ctrl_c().await.is_ok() {
-                release_snapshots().await;
-                std::process::exit(130);
-            }
-        });
-    }
+    tokio::spawn(async {
+        if tokio::signal::ctrl_c().await.is_ok() {
+            release_snapshots().await;
+            crate::engine::exit(130);
+        }
+    });
 }

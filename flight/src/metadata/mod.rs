@@ -18,6 +18,7 @@ use crate::status::{self, Result};
 use crate::wire;
 
 const TABLE: &str = "TABLE";
+const VIEW: &str = "VIEW";
 const SYSTEM_TABLE: &str = "SYSTEM TABLE";
 
 pub struct Metadata {
@@ -70,7 +71,7 @@ impl Metadata {
             }
             Command::CommandGetTableTypes(command) => {
                 let mut builder = command.into_builder();
-                [TABLE, SYSTEM_TABLE].iter().for_each(|kind| builder.append(kind));
+                [TABLE, VIEW, SYSTEM_TABLE].iter().for_each(|kind| builder.append(kind));
                 builder.build()
             }
             Command::CommandGetPrimaryKeys(_) => Ok(no_keys(PRIMARY_KEYS)),
@@ -86,9 +87,11 @@ impl Metadata {
 async fn tables(engine: Engine, session: Session, command: CommandGetTables) -> Result<RecordBatch> {
     // Typing an index reads it, so the names are filtered first.
     let mut listing = CommandGetTables { include_schema: false, ..command.clone() }.into_builder();
-    let indices = engine.tables(&session).await.map_err(status::from_engine)?;
-    let indices = indices.iter().map(|name| (SCHEMA, name.as_str(), TABLE));
-    for (schema, name, kind) in indices.chain(SYSTEM_TABLES.map(|name| (SYSTEM_SCHEMA, name, SYSTEM_TABLE))) {
+    let tables = engine.tables(&session).await.map_err(status::from_engine)?;
+    let indices = engine.store().index_names().await.map_err(|error| status::from_engine(error.into()))?;
+    let kind = |name| if indices.binary_search(name).is_ok() { TABLE } else { VIEW };
+    let tables = tables.iter().map(|name| (SCHEMA, name.as_str(), kind(name)));
+    for (schema, name, kind) in tables.chain(SYSTEM_TABLES.map(|name| (SYSTEM_SCHEMA, name, SYSTEM_TABLE))) {
         listing.append(CATALOG, schema, name, kind, &Schema::empty()).map_err(status::internal)?;
     }
     let listing = listing.build().map_err(status::invalid)?;

@@ -1,8 +1,9 @@
 //! The SQL types that clients meet.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use arrow::datatypes::{DataType, Field};
+use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use arrow_flight::error::Result;
 use arrow_flight::sql::metadata::{XdbcTypeInfo, XdbcTypeInfoData, XdbcTypeInfoDataBuilder};
 use arrow_flight::sql::{Nullable, Searchable, XdbcDataType};
@@ -48,6 +49,23 @@ pub fn described(field: &Field) -> Field {
     let entries = entries.into_iter().map(|(key, value)| (format!("ARROW:FLIGHT:SQL:{key}"), value));
     let metadata: HashMap<_, _> = field.metadata().clone().into_iter().chain(entries).collect();
     field.clone().with_metadata(metadata)
+}
+
+/// The schema that a prepared statement's `FlightInfo` announces.
+///
+/// `getObject` of JDBC 18 throws on a column that is announced with a time zone. That driver, which names itself only
+/// as gRPC for Java, takes its column types from here and its values from the stream, which keeps the zone.
+pub fn as_announced(schema: SchemaRef, user_agent: Option<&str>) -> SchemaRef {
+    if !user_agent.is_some_and(|agent| agent.starts_with("grpc-java")) {
+        return schema;
+    }
+    let fields = schema.fields().iter().map(|field| match field.data_type() {
+        DataType::Timestamp(unit, _) => {
+            Arc::new(field.as_ref().clone().with_data_type(DataType::Timestamp(*unit, None)))
+        }
+        _ => field.clone(),
+    });
+    Arc::new(Schema::new(fields.collect::<Vec<_>>()))
 }
 
 pub fn info() -> Result<XdbcTypeInfoData> {

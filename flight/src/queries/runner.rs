@@ -111,36 +111,31 @@ impl Runner {
         connection.note_change();
         let entry = self.history.begin(&connection.user, &plan.text, plan.planning);
         let (sender, receiver) = mpsc::channel(READ_AHEAD);
-        let runner = self.clone();
+        let (runner, schema) = (self.clone(), wire::Encoder::new(plan.schema.clone()).first());
         let end = self.spawn(async move {
             let outcome = runner.limited(cancel, runner.produce(plan, sender, &entry)).await;
             entry.end(outcome)
         });
         let failure = stream::once(end).filter_map(async |outcome| outcome.err().map(Err));
-        ReceiverStream::new(receiver).map(Ok).chain(failure).boxed()
+        stream::iter([schema]).chain(ReceiverStream::new(receiver)).map(Ok).chain(failure).boxed()
     }
 
     async fn produce(&self, plan: Plan, client: mpsc::Sender<FlightData>, entry: &Entry) -> Result<()> {
         let mut turn = Some(self.admission.enter().await?);
         let mut results = Reported { results: plan.prepared.execute().map_err(status::from_engine)?, entry };
         let mut encoder = wire::Encoder::new(plan.schema);
-        // The schema waits for the first rows, so that an early failure reaches drivers as the call's own.
-        let mut schema = Some(encoder.first());
         while let Some(batch) = results.results.try_next().await.map_err(status::from_engine)? {
             entry.update(|record| {
                 record.rows += batch.num_rows() as u64;
                 record.progress = results.results.progress();
             });
-            for message in schema.take().into_iter().chain(encoder.rows(&batch)?) {
+            for message in encoder.rows(&batch)? {
                 self.send(&client, message, &mut turn).await?;
             }
         }
         let last = encoder.last(results.results.warnings())?;
         drop(results);
-        for message in schema.into_iter().chain([last]) {
-            self.send(&client, message, &mut turn).await?;
-        }
-        Ok(())
+        self.send(&client, last, &mut turn).await
     }
 
     async fn send(&self, client: &mpsc::Sender<FlightData>, data: FlightData, turn: &mut Option<Turn>) -> Result<()> {

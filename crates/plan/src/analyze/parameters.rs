@@ -68,6 +68,8 @@ impl Analyzer<'_> {
             if ty.is_number() || *ty == Type::Any && other.kinds.has(Kinds::NUMBER | Kinds::NUMBER_TEXT) {
                 let exact = other.is_whole() && other.kinds.has(Kinds::INEXACT);
                 self.expect(parameter, if exact { &Type::BigInt } else { &Type::Double });
+            } else if ty.is_temporal() {
+                self.expect(parameter, ty);
             }
         }
     }

@@ -6,6 +6,7 @@ mod table;
 pub mod text;
 
 use std::io::{self, BufWriter, ErrorKind, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use arrow::array::RecordBatch;
 use arrow::compute::concat_batches;
@@ -147,8 +148,15 @@ fn ends_in_chart(script: Script) -> bool {
     matches!(shaping, Some(CommandKind::Chart(_) | CommandKind::Timechart(_)))
 }
 
-/// Standard output, which ends the program quietly when its reader has had enough, as with `| head`.
+/// Standard output. The formats' writers hide the kind of an error, so it notes here that its reader has left.
 struct Stdout(BufWriter<io::Stdout>);
+
+static CLOSED: AtomicBool = AtomicBool::new(false);
+
+/// Whether stdout's reader has had enough, as with `| head`.
+pub fn is_closed() -> bool {
+    CLOSED.load(Ordering::Relaxed)
+}
 
 impl Stdout {
     fn new() -> Self {
@@ -158,16 +166,14 @@ impl Stdout {
 
 impl Write for Stdout {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes).inspect_err(leave_if_closed)
+        self.0.write(bytes).inspect_err(note_if_closed)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0.flush().inspect_err(leave_if_closed)
+        self.0.flush().inspect_err(note_if_closed)
     }
 }
 
-fn leave_if_closed(error: &io::Error) {
-    if error.kind() == ErrorKind::BrokenPipe {
-        std::process::exit(0);
-    }
+fn note_if_closed(error: &io::Error) {
+    CLOSED.fetch_or(error.kind() == ErrorKind::BrokenPipe, Ordering::Relaxed);
 }
