@@ -17,7 +17,7 @@ from benchmarks.report import comparison
 from benchmarks.suites import SUITES
 
 ROOT = Path(__file__).parents[2]
-LEEWAY = os.environ.get("LEEWAY", str(ROOT / "target/debug/leeway"))
+LEEWAY = os.environ.get("LEEWAY_BIN", str(ROOT / "target/debug/leeway"))
 
 
 @pytest.fixture(scope="module")
