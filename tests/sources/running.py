@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-LEEWAY = os.environ.get("LEEWAY", Path(__file__).parents[2] / "target/debug/leeway")
+LEEWAY = os.environ.get("LEEWAY_BIN", Path(__file__).parents[2] / "target/debug/leeway")
 
 
 def leeway(*arguments, **environment):

@@ -11,7 +11,7 @@ from . import corpus, engines
 from .compare import Outcome, compare_all
 
 REPOSITORY = Path(__file__).parents[2]
-LEEWAY = os.environ.get("LEEWAY", "target/debug/leeway")
+LEEWAY = os.environ.get("LEEWAY_BIN", "target/debug/leeway")
 CASES = [(data, case) for data, cases in corpus.groups(Path(__file__).with_name("cases.yaml")) for case in cases]
 OUTCOMES = {"refused": Outcome.REFUSED, "fails": Outcome.BOTH_FAIL}
 
