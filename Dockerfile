@@ -1,0 +1,10 @@
+FROM rust:1.95-bookworm AS build
+WORKDIR /source
+COPY . .
+RUN cargo install --locked --path crates/leeway --root /installed
+
+FROM debian:bookworm-slim
+RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates && rm -rf /var/lib/apt/lists/*
+COPY --from=build /installed/bin/leeway /usr/local/bin/leeway
+USER nobody
+ENTRYPOINT ["leeway"]
