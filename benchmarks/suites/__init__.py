@@ -7,6 +7,8 @@ from benchmarks.report import Report
 from benchmarks.suites.commands import commands
 from benchmarks.suites.formats import formats
 from benchmarks.suites.ingest import ingest, ingested
+from benchmarks.suites.jvm import jdbc, spark
+from benchmarks.suites.load import load
 from benchmarks.suites.opensearch import opensearch
 from benchmarks.suites.scans import parquet, permissive, raw, repeat
 from benchmarks.suites.stream import stream
@@ -15,17 +17,7 @@ from benchmarks.suites.topk import topk, workers
 SUITES: dict[str, Callable[[Bench], Iterator[Report]]] = {
     suite.__name__: suite
     for suite in (
-        raw,
-        repeat,
-        ingested,
-        parquet,
-        ingest,
-        permissive,
-        formats,
-        stream,
-        commands,
-        topk,
-        workers,
-        opensearch,
+        *(raw, repeat, ingested, parquet, ingest, permissive, formats, commands),
+        *(topk, workers, opensearch, stream, jdbc, spark, load),
     )
 }

@@ -45,16 +45,27 @@ def test_pushdown_changes_no_row(spark, server, query, pushed):
         reader(spark, server, index=table, pushdown=pushdown).load().createOrReplaceTempView(table)
         result = spark.sql(query)
         found[pushdown] = result.collect()
-        assert (pushed in result._jdf.queryExecution().sparkPlan().collectLeaves().head().scan().description()) == pushdown
+        assert (
+            pushed in result._jdf.queryExecution().sparkPlan().collectLeaves().head().scan().description()
+        ) == pushdown
     assert found[True] == found[False] != []
 
 
 def test_every_type(spark, server):
     full, empty = reader(spark, server, index="types").load().toArrow().to_pylist()
     assert full == {
-        "flag": True, "tiny": 1, "small": 2, "medium": 3, "big": 2**53 + 1, "single": 1.5, "real": 2.25, "text": "héllo",
-        "moment": datetime.datetime(2025, 3, 1, 10, 0, 0, 123456, datetime.UTC), "address": "192.0.2.1",
-        "tags": ["a", "b"], "host": {"name": "node-1", "cores": 4},
+        "flag": True,
+        "tiny": 1,
+        "small": 2,
+        "medium": 3,
+        "big": 2**53 + 1,
+        "single": 1.5,
+        "real": 2.25,
+        "text": "héllo",
+        "moment": datetime.datetime(2025, 3, 1, 10, 0, 0, 123456, datetime.UTC),
+        "address": "192.0.2.1",
+        "tags": ["a", "b"],
+        "host": {"name": "node-1", "cores": 4},
     }
     assert set(empty.values()) == {None}
 

@@ -79,11 +79,23 @@ def draw(superset: str, leeway: int, password: str, picture: str) -> None:
 
         dataset = create("dataset", database=database, schema="public", table_name="requests", sql=DATASET)
         form = json.dumps(CHART | {"datasource": f"{dataset}__table"})
-        chart = create("chart", slice_name="Requests by status and team", viz_type=CHART["viz_type"], datasource_id=dataset, datasource_type="table", params=form)
+        chart = create(
+            "chart",
+            slice_name="Requests by status and team",
+            viz_type=CHART["viz_type"],
+            datasource_id=dataset,
+            datasource_type="table",
+            params=form,
+        )
         with page.expect_response(lambda response: "/chart/data" in response.url) as data:
             page.goto(f"/explore/?slice_id={chart}")
         assert data.value.ok, data.value.text()
-        drawn = sum(count or 0 for row in data.value.json()["result"][0]["data"] for team, count in row.items() if team != "status")
+        drawn = sum(
+            count or 0
+            for row in data.value.json()["result"][0]["data"]
+            for team, count in row.items()
+            if team != "status"
+        )
         assert drawn == sum(len(file.read_text().splitlines()) for file in DATA.glob("web-*/*")), drawn
         page.wait_for_selector(".chart-container canvas")
         page.wait_for_timeout(3000)

@@ -4,6 +4,26 @@
 //! `prepare` takes a statement as far as the IR. Each execution then makes a `Run`, has `lower` build DataFusion's
 //! operators and ours (`scan`, `window`, and the publishers of `dynamic` filters), and streams `results`.
 //! `portable` writes those operators as datafusion-proto, and `remote` has workers run some of them.
+//!
+//! ```
+//! use futures::TryStreamExt;
+//! use leeway_engine::{Config, Engine, Target};
+//!
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), leeway_engine::Error> {
+//! let engine = Engine::open(Config { data: "../../examples/logs".into(), ..Config::default() })?;
+//! let session = engine.session();
+//! let prepared = engine.prepare("source=app | stats count() by level", &session, &[]).await?;
+//! let batches: Vec<_> = prepared.execute()?.try_collect().await?;
+//!
+//! let substrait = engine.prepare_substrait(&prepared.compile(Target::Substrait)?, &session).await?;
+//! assert_eq!(substrait.execute()?.try_collect::<Vec<_>>().await?, batches);
+//!
+//! let saved = engine.run_saved(&prepared.compile(Target::DataFusion)?)?;
+//! assert_eq!(saved.try_collect::<Vec<_>>().await?, batches);
+//! # Ok(())
+//! # }
+//! ```
 
 mod aggregate;
 mod client;
