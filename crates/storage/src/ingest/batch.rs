@@ -45,7 +45,7 @@ impl Batch {
 
     /// Blocks.
     pub fn write(self, target: &Target, permissive: bool) -> Result<Written> {
-        let (mut shredder, mut rejected, mut bad_lines) = (Shredder::new(), Vec::new(), 0);
+        let (mut shredder, mut rejected, mut bad_lines) = (Shredder::new(self.text_bytes), Vec::new(), 0);
         for portion in self.portions {
             let ndjson = &portion.text.ndjson[portion.start()..];
             let completed = portion.partition.add_to_lines(ndjson);

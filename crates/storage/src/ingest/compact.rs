@@ -33,7 +33,7 @@ impl Target {
     }
 
     fn merge(&self, files: Vec<File>, text_bytes: u64) -> Result<Option<Listed>> {
-        let mut shredder = Shredder::new();
+        let mut shredder = Shredder::new(text_bytes);
         for file in files {
             let blob = Blob::open(&self.store.root, &Arc::new(file))?;
             let damaged = || Error::io(&blob.file.name, "it is not a whole segment");

@@ -51,6 +51,36 @@ impl Spelling {
         }
     }
 
+    /// Whether a number or time is seen at a glance to be spelled so. It may be even if not.
+    #[inline]
+    pub fn plainly_fits(&self, written: &[u8]) -> bool {
+        match self {
+            // Up to fifteen digits are the shortest for their double, but for zeros at the end.
+            Spelling::Double { decimals } if written.len() <= 15 => {
+                let whole = written.iter().take_while(|byte| byte.is_ascii_digit()).count();
+                let [b'.', fraction @ ..] = &written[whole..] else { return false };
+                let is_unpadded = fraction.len() > usize::from(*decimals) && !fraction.ends_with(b"0");
+                (fraction.len() == usize::from(*decimals) || is_unpadded)
+                    && fraction.iter().all(u8::is_ascii_digit)
+                    && !written.starts_with(b"0.000")
+            }
+            Spelling::Timestamp { separator, decimals: decimals @ ..=6, zone, .. } => {
+                let Some((head, rest)) = written.split_first_chunk::<20>() else { return false };
+                let Some((fraction, rest)) = rest.split_at_checked(usize::from(decimals + u8::from(*decimals > 0)))
+                else {
+                    return false;
+                };
+                [head[5], head[11], head[17]] == [b'-', *separator as u8, b':']
+                    && !head.iter().fold(false, |escaped, byte| escaped | (*byte == b'\\'))
+                    && fraction
+                        .split_first()
+                        .is_none_or(|(point, digits)| *point == b'.' && digits.iter().all(u8::is_ascii_digit))
+                    && rest.iter().copied().eq(zone.bytes().chain([b'"']))
+            }
+            _ => false,
+        }
+    }
+
     /// Appends a value of fixed width: a boolean, an integer, a double's bits or microseconds.
     #[inline]
     pub fn write(&self, word: i64, out: &mut Vec<u8>) {

@@ -182,6 +182,7 @@ fn gives_back(spelling: &Spelling, entry: &Entry, written: &str, scratch: &mut V
             unescape(&written[1..written.len() - 1], &mut text);
             write_string(text.as_bytes(), scratch);
         }
+        _ if spelling.plainly_fits(written.as_bytes()) => return true,
         Spelling::Double { .. } | Spelling::Timestamp { .. } => spelling.write(word(spelling, entry), scratch),
     }
     scratch == written.as_bytes()
