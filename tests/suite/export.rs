@@ -1,13 +1,14 @@
 //! Substrait beyond the round trip that every text case makes: the shipped extension, and plans that are damaged.
 
+use std::path::PathBuf;
 use std::{env, fs};
 
 use leeway_engine::{ErrorKind, Target};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
-use crate::lab::Lab;
-use crate::repository;
+use crate::lab::{Lab, Order, Way, shown};
+use crate::{files_under, repository};
 
 #[test]
 fn the_extension_file_is_current() {
@@ -57,4 +58,31 @@ fn a_damaged_plan_is_never_our_bug() {
             assert_ne!(error.kind, ErrorKind::Internal, "{error}");
         }
     }
+}
+
+/// `CORPUS` is a folder with indices in `data/`, and lines of JSON with an `id` and a `query` in `cases/`.
+#[test]
+#[ignore = "needs a corpus"]
+fn a_corpus_survives_both_round_trips() {
+    let (corpus, mut lab) = (PathBuf::from(env::var("CORPUS").unwrap()), Lab::default());
+    lab.folder().copy_from(&corpus.join("data"), "");
+    let pages: Vec<_> =
+        files_under(&corpus.join("cases")).iter().map(|page| fs::read_to_string(page).unwrap()).collect();
+    let cases =
+        pages.iter().flat_map(|page| page.lines()).map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+    let (mut ran, mut lost) = (0, [0, 0]);
+    for case in cases.filter(|case| case.get("skip").is_none()) {
+        let query = [case["query"].as_str().unwrap()];
+        let Ok(plain) = lab.run(Way::Plain, &query) else { continue };
+        ran += 1;
+        for (way, lost) in [Way::Substrait, Way::Saved].into_iter().zip(&mut lost) {
+            let again = lab.run(way, &query);
+            if !again.as_ref().is_ok_and(|again| again.table.equals(&plain.table, Order::Fixed)) {
+                println!("{way:?} {}: {:.200}", case["id"], shown(&again));
+                *lost += 1;
+            }
+        }
+    }
+    println!("Of {ran} queries, Substrait lost {} and datafusion-proto {}", lost[0], lost[1]);
+    assert!(ran > 0 && lost.iter().all(|lost| lost * 20 <= ran));
 }

@@ -73,7 +73,7 @@ async fn types_that_json_lacks_become_its_nearest() {
     map.values().append_value("x");
     map.append(true).and_then(|()| map.append(false)).unwrap();
     let decimals = Decimal128Array::from(vec![150, -1]).with_precision_and_scale(9, 2).unwrap();
-    let cases: [(ArrayRef, Type, [&str; 2]); 11] = [
+    let cases: [(ArrayRef, Type, [&str; 2]); 12] = [
         (
             Arc::new(TimestampMicrosecondArray::from(vec![0, 253_402_300_800_000_000])),
             Type::Timestamp,
@@ -83,8 +83,9 @@ async fn types_that_json_lacks_become_its_nearest() {
         (Arc::new(UInt64Array::from(vec![1, u64::MAX])), Type::Any, ["1", "18446744073709551615"]),
         (Arc::new(UInt32Array::from(vec![1, u32::MAX])), Type::BigInt, ["1", "4294967295"]),
         (Arc::new(decimals), Type::Double, ["1.5", "-0.01"]),
-        (Arc::new(Float32Array::from(vec![0.1, f32::NAN])), Type::Double, ["0.1", "null"]),
-        (Arc::new(Float64Array::from(vec![2.0, f64::INFINITY])), Type::Double, ["2.0", "null"]),
+        (Arc::new(Float32Array::from(vec![Some(0.1), None])), Type::Double, ["0.1", "null"]),
+        (Arc::new(Float32Array::from(vec![0.1, f32::NAN])), Type::Any, ["0.1", "NaN"]),
+        (Arc::new(Float64Array::from(vec![2.0, f64::INFINITY])), Type::Any, ["2.0", "inf"]),
         (Arc::new(Date32Array::from(vec![-1, i32::MAX])), Type::String, ["1969-12-31", "+5881580-07-11"]),
         (Arc::new(BinaryArray::from(vec![&b"up"[..], b"\xff"])), Type::String, ["up", "/w=="]),
         (

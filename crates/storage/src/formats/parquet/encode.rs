@@ -14,7 +14,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use chrono::{Datelike, NaiveDate, NaiveTime, TimeDelta};
 use leeway_values::time::{DAYS_PER_400_YEARS, MICROS_PER_DAY};
 
-use super::group::micros;
+use super::group::{doubles, micros};
 use super::schema::{ALWAYS_NULL, NOTE, UUID};
 use crate::formats::BLOCK_BYTES;
 use crate::formats::records::write_string;
@@ -82,6 +82,14 @@ impl EncoderFactory for Overrides {
             DataType::Timestamp(unit, _) => {
                 let units = cast(array, &DataType::Int64)?.as_primitive::<Int64Type>().clone();
                 each(move |row, out| write_time(micros(units.value(row), unit), out))
+            }
+            DataType::Float32 | DataType::Float64 => {
+                let doubles = doubles(&arrow::array::make_array(array.to_data()));
+                each(move |row, out| {
+                    let (double, mut digits) = (doubles.value(row), ryu::Buffer::new());
+                    let text = digits.format(double).as_bytes();
+                    if double.is_finite() { out.extend(text) } else { write_string(text, out) }
+                })
             }
             DataType::Map(..) => map_encoder(field, array, options)?,
             _ => return Ok(None),

@@ -3,10 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, Float64Array, RecordBatch, StringViewArray, StructArray};
+use arrow::array::{
+    Array, ArrayRef, AsArray, BinaryViewArray, Float64Array, RecordBatch, StringViewArray, StructArray,
+};
 use arrow::compute::{cast, concat_batches, is_not_null};
 use arrow::datatypes::{DataType, Float32Type, Float64Type, Int64Type, TimeUnit, TimestampMicrosecondType};
 use arrow::error::ArrowError;
+use leeway_values::any::STRING_MARK;
 use parquet::DecodeResult;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::RowSelection;
@@ -172,7 +175,7 @@ pub(super) fn typed(node: &Node, values: &ArrayRef, form: Form) -> Result<ArrayR
     Ok(match node.sort {
         Sort::Struct => Arc::new(is_not_null(values)?),
         Sort::Whole => cast(values, &DataType::Int64)?,
-        Sort::Double => Arc::new(doubles(values)),
+        Sort::Double => numbers(doubles(values)),
         Sort::Timestamp(unit) => {
             let units = cast(values, &DataType::Int64)?;
             let units = units.as_primitive::<Int64Type>();
@@ -196,19 +199,25 @@ pub(super) fn micros(units: i64, unit: TimeUnit) -> i64 {
     }
 }
 
-/// JSON has no NaN or infinity, so they are null. A 32-bit float is the decimal that it prints as.
-fn doubles(values: &ArrayRef) -> Float64Array {
-    if let Some(floats) = values.as_primitive_opt::<Float32Type>() {
-        let mut digits = ryu::Buffer::new();
-        let widen =
-            |float: Option<f32>| digits.format_finite(float.filter(|float| float.is_finite())?).parse::<f64>().ok();
-        return floats.iter().map(widen).collect();
+/// A 32-bit float is the decimal that it prints as.
+pub(super) fn doubles(values: &ArrayRef) -> Float64Array {
+    let Some(floats) = values.as_primitive_opt::<Float32Type>() else {
+        return values.as_primitive::<Float64Type>().clone();
+    };
+    let mut digits = ryu::Buffer::new();
+    floats.iter().map(|float| digits.format(float?).parse::<f64>().ok()).collect()
+}
+
+/// JSON has no NaN or infinity. They are text, so that where a number is needed they are failed casts, and counted.
+fn numbers(doubles: Float64Array) -> ArrayRef {
+    let all_finite = doubles.values().iter().fold(true, |finite, double| finite & double.is_finite());
+    if all_finite || doubles.iter().flatten().all(f64::is_finite) {
+        return Arc::new(doubles);
     }
-    let doubles = values.as_primitive::<Float64Type>();
-    if doubles.values().iter().fold(true, |finite, double| finite & double.is_finite()) {
-        return doubles.clone();
-    }
-    doubles.unary_opt(|double| double.is_finite().then_some(double))
+    let mut digits = ryu::Buffer::new();
+    let mut any =
+        |double: f64| [&[STRING_MARK][..usize::from(!double.is_finite())], digits.format(double).as_bytes()].concat();
+    Arc::new(doubles.iter().map(|double| double.map(&mut any)).collect::<BinaryViewArray>())
 }
 
 pub(super) fn texts(values: &ArrayRef) -> StringViewArray {

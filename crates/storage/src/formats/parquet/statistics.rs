@@ -54,8 +54,8 @@ impl Group<'_> {
                 let range = integers(column, statistics).map(|(min, max)| (time(min), time(max)));
                 summary(Kinds::TIME_TEXT, range.and_then(|range| bounds(Some(range))))
             }
-            // Statistics do not count NaN, which we read as null.
-            Sort::Double => summary(Kinds::NUMBER | Kinds::FRACTION, None),
+            // Statistics do not show NaN, which is text.
+            Sort::Double => None,
             Sort::Boolean => summary(Kinds::BOOLEAN, bounds(None)),
             Sort::Text => {
                 let range = texts(column, statistics);

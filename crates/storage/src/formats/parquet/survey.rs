@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::Int64Type;
 use indexmap::IndexMap;
+use leeway_values::any::STRING_MARK;
 use leeway_values::number::Number;
 use leeway_values::{Kinds, Profile};
 
@@ -97,7 +98,12 @@ fn kinds(node: &Node, stored: &ArrayRef, native: &ArrayRef) -> Kinds {
             strings::kinds(texts(stored).iter().flatten().map(str::as_bytes))
         }
         Sort::Text | Sort::Timestamp(_) => Kinds::TIME_TEXT,
-        Sort::Double => Kinds::NUMBER | Kinds::FRACTION,
+        Sort::Double => match native.as_binary_view_opt() {
+            Some(values) => values.iter().flatten().fold(Kinds::NONE, |kinds, value| {
+                kinds | if value.starts_with(&[STRING_MARK]) { Kinds::TEXT } else { Kinds::NUMBER | Kinds::FRACTION }
+            }),
+            None => Kinds::NUMBER | Kinds::FRACTION,
+        },
         Sort::Boolean => Kinds::BOOLEAN,
         Sort::Struct => Kinds::OBJECT,
         Sort::Collection | Sort::Other => Kinds::UNKNOWN,
