@@ -93,7 +93,7 @@ def test_tls_and_credentials(spark, secure):
     assert reader(spark, secure, index="many", password=PASSWORDS["ana"], **options).load().distinct().count() == 5000
     with pytest.raises(Exception, match="may not read"):
         reader(spark, secure, index="payroll", password=PASSWORDS["ana"], **options).load()
-    with pytest.raises(Exception, match="UNAUTHENTICATED|password"):
+    with pytest.raises(Exception, match=r"UNAUTHENTICATED|password"):
         reader(spark, secure, index="many", password="wrong", **options).load()
 
 
