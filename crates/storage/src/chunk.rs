@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, UInt32Array};
 use arrow::compute::take;
-use leeway_values::data_file::DataFile;
+use leeway_values::data_file::{DataFile, Layout};
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::Partition;
@@ -169,7 +169,8 @@ impl Chunk {
     /// Its whole file, for another engine to read.
     pub async fn data_file(&self) -> Result<DataFile> {
         let Origin { store, index, input, partition, .. } = self.origin.as_ref();
-        let (layout, schema_digest) = store.layout(input).await?;
+        let (layout, schema_digest) =
+            if self.is_live() { (Layout::Other("an OpenSearch cluster"), 0) } else { store.layout(input).await? };
         Ok(DataFile {
             index: index.to_string(),
             name: self.file().to_owned(),

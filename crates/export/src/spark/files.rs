@@ -20,11 +20,12 @@ impl Writer {
         if source >> SOURCE_BITS > 0 || files.len() >> (SPLIT_BITS - 1) > 0 {
             return refuse("a query of more than 512 sources, or 4 million files");
         }
+        let columns: Vec<_> = files.iter().map(|file| self.file_columns(file, wanted, needs_source)).try_collect()?;
         // Spark's time grows with the square of a union's inputs, so files that are read alike share one glob.
         let (locations, mut groups) = (files.iter().map(location).collect::<Result<Vec<_>, _>>()?, IndexMap::new());
         for (number, (file, location)) in files.iter().zip(&locations).enumerate() {
             let root = location.strip_suffix(&file.name).filter(|_| !file.name.contains(|it| r"\*?[]{},".contains(it)));
-            let key = (self.file_columns(file, wanted, needs_source)?, file.schema_digest, root.ok_or(location));
+            let key = (&columns[number], file.schema_digest, root.ok_or(location));
             groups.entry(key).or_insert_with(Vec::new).push(number);
         }
         let selects = groups.into_iter().map(|((columns, _, root), numbers)| {
