@@ -35,7 +35,7 @@ pub type Files = HashMap<(usize, Vec<String>), Vec<DataFile>>;
 /// With the legacy setting, a backslash in a literal would be read otherwise than it was meant. A schema is checked
 /// before any row is read, and this one is then none.
 const SETTINGS_CHECK: &str =
-    r"true OR from_json('', IF(length('\\') = 1, 'a INT', 'a INT escapedStringLiterals_must_be_false')) IS NULL";
+    r"true OR from_json('', IF(length('\\') = 1, 'a INT', 'a escapedStringLiterals_must_be_false')) IS NULL";
 
 pub fn export(plan: &Plan, files: &Files) -> Result<String, Refusal> {
     let (plan, writer) = (pruned(plan), Writer::new(files.clone()));
