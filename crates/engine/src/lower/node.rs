@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use datafusion::common::{Result, internal_datafusion_err};
+use datafusion::common::{Result, internal_datafusion_err, internal_err};
 use datafusion::physical_expr::{LexOrdering, PhysicalSortExpr};
 use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
 use datafusion::physical_plan::filter::FilterExec;
@@ -12,7 +12,7 @@ use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
 use datafusion::physical_plan::{ExecutionPlanProperties, Partitioning};
-use foldhash::HashSet;
+use foldhash::HashMap;
 use itertools::Itertools;
 use leeway_plan::ir::{Column, Expr, ExprKind};
 use leeway_values::Type;
@@ -95,7 +95,8 @@ impl Node {
     pub fn finish(mut self, chain: &Chain, run: &Run) -> Result<Node> {
         let mut filters = &chain.filters[..];
         while let Some(first) = filters.first() {
-            self = self.extend(chain, first.columns(), run)?;
+            let later = filters.iter().flat_map(Expr::columns).chain(&chain.outputs).collect_vec();
+            self = self.extend(chain, &first.columns(), &later, run)?;
             let ready = filters.iter().take_while(|filter| filter.columns().iter().all(|read| self.layout.has(read)));
             let (together, rest) = filters.split_at(ready.count().max(1));
             let predicate = Expr::new(ExprKind::And(together.to_vec()), Type::Boolean);
@@ -108,21 +109,27 @@ impl Node {
             _ => (column, Expr::from(column)),
         });
         let wanted = wanted.collect_vec();
-        self = self.extend(chain, wanted.iter().flat_map(|(_, value)| value.columns()).collect(), run)?;
+        let read = wanted.iter().flat_map(|(_, value)| value.columns()).collect_vec();
+        self = self.extend(chain, &read, &read, run)?;
         if self.layout.columns() == chain.outputs {
             return Ok(Node { in_order: false, ..self });
         }
         self.project(wanted.iter().map(|(column, value)| (*column, Some(value))), run)
     }
 
-    /// Adds these columns, in as few projections as their definitions allow.
-    fn extend(mut self, chain: &Chain, columns: Vec<&Column>, run: &Run) -> Result<Node> {
-        let mut pending = chain.closure(columns, |column| self.layout.has(column)).definitions;
+    /// Adds these columns, in as few projections as their definitions allow. Each drops what the `later` ones, which
+    /// include them, no longer need.
+    fn extend(mut self, chain: &Chain, columns: &[&Column], later: &[&Column], run: &Run) -> Result<Node> {
+        let mut pending = chain.closure(columns.iter().copied(), |column| self.layout.has(column)).definitions;
         while !pending.is_empty() {
-            let waiting: HashSet<_> = pending.iter().map(|(column, _)| column.id).collect();
-            let ready = pending.extract_if(.., |(_, value)| !value.columns().iter().any(|c| waiting.contains(&c.id)));
-            let ready = ready.map(|(column, value)| (column, Some(value))).collect_vec();
-            self = self.project(self.layout.columns().iter().map(|column| (column, None)).chain(ready), run)?;
+            let ready = pending.extract_if(.., |(_, value)| value.columns().iter().all(|read| self.layout.has(read)));
+            let ready: HashMap<_, _> = ready.map(|(column, value)| (column.id, value)).collect();
+            if ready.is_empty() {
+                return internal_err!("a computed column reads one that its input lacks");
+            }
+            let kept = chain
+                .closure(later.iter().copied(), |column| self.layout.has(column) || ready.contains_key(&column.id));
+            self = self.project(kept.inputs.into_iter().map(|column| (column, ready.get(&column.id).copied())), run)?;
         }
         Ok(self)
     }
