@@ -6,7 +6,7 @@ use futures::TryStreamExt;
 use itertools::Itertools;
 use leeway_engine::{Config, Engine, Error, ErrorKind, Session};
 
-use crate::lab::Folder;
+use crate::lab::{Folder, PATIENCE};
 
 const FILES: i64 = 40;
 const ROWS: i64 = FILES * 2_000;
@@ -23,7 +23,8 @@ fn large_index(memory_limit: Option<usize>) -> (Folder, Engine) {
 }
 
 async fn run(engine: &Engine, session: &Session, query: &str) -> Result<Vec<RecordBatch>, Error> {
-    engine.prepare(query, session, &[]).await?.execute()?.try_collect().await
+    let rows = engine.prepare(query, session, &[]).await?.execute()?.try_collect();
+    tokio::time::timeout(PATIENCE, rows).await.unwrap_or_else(|_| panic!("{query} hung"))
 }
 
 fn integers(batches: &[RecordBatch]) -> Vec<i64> {

@@ -26,6 +26,12 @@ impl Pool {
     }
 }
 
+/// Batches on their way between threads are not counted. A repartition that is refused memory spills, and its readers
+/// and writers can then wait on each other for ever.
+fn is_in_transit(reservation: &MemoryReservation) -> bool {
+    reservation.consumer().name().starts_with("RepartitionExec")
+}
+
 impl MemoryPool for Pool {
     fn name(&self) -> &str {
         "queries"
@@ -40,16 +46,25 @@ impl MemoryPool for Pool {
     }
 
     fn grow(&self, reservation: &MemoryReservation, bytes: usize) {
+        if is_in_transit(reservation) {
+            return;
+        }
         self.share(reservation).inspect(|share| share.grow(reservation, bytes));
         self.whole.grow(reservation, bytes);
     }
 
     fn shrink(&self, reservation: &MemoryReservation, bytes: usize) {
+        if is_in_transit(reservation) {
+            return;
+        }
         self.share(reservation).inspect(|share| share.shrink(reservation, bytes));
         self.whole.shrink(reservation, bytes);
     }
 
     fn try_grow(&self, reservation: &MemoryReservation, bytes: usize) -> Result<()> {
+        if is_in_transit(reservation) {
+            return Ok(());
+        }
         self.whole.try_grow(reservation, bytes)?;
         let granted = self.share(reservation).map_or(Ok(()), |share| share.try_grow(reservation, bytes));
         granted.inspect_err(|_| self.whole.shrink(reservation, bytes))

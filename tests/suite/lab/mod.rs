@@ -22,7 +22,7 @@ pub use folder::{Folder, encoded};
 pub use table::{Order, Table};
 
 /// Turns a hang into a failure that names its query.
-const PATIENCE: Duration = Duration::from_secs(300);
+pub const PATIENCE: Duration = Duration::from_secs(300);
 
 /// With the stack that the binary gives its threads.
 pub static RUNTIME: LazyLock<Runtime> =
