@@ -128,8 +128,8 @@ DASHBOARD = [
     ),
     Query(
         "bounds",
-        "source=$logs | stats count() as hits, min($time), max($time) | eval hits = hits + $n",
-        "SELECT count(*) + $n, min($time), max($time) FROM $logs",
+        "source=$logs | stats min($time), max($time), count() as hits | eval hits = hits + $n",
+        "SELECT min($time), max($time), count(*) + $n FROM $logs",
     ),
 ]
 

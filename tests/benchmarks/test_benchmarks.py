@@ -28,8 +28,6 @@ def data(tmp_path_factory):
 # That of OpenSearch needs a cluster, and runs in tests/sources.
 @pytest.mark.parametrize("suite", [name for name in SUITES if name != "opensearch"])
 def test_a_suite_runs_and_the_answers_agree(suite, data):
-    if suite == "workers" and subprocess.run([LEEWAY, "worker", "--help"], capture_output=True).returncode:
-        pytest.skip("this binary has no `leeway worker`")
     saved = data / f"{suite}.json"
     options = ["--quick", "--size", "1MB", "--leeway", LEEWAY, "--data", data, "--json", saved]
     done = subprocess.run(

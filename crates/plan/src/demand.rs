@@ -3,7 +3,7 @@
 //! Names flow backwards through a pipeline, and stop at a command that keeps only what it names. Asking for a name
 //! too many costs a little time; missing one would hide a field.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use leeway_syntax::Name;
 use leeway_syntax::ast::{Command, CommandKind, Expr, ExprKind, Node, PatternMode, Query, SelectItem, Sql};
@@ -36,8 +36,37 @@ pub fn demands(query: &Query, views: &Views) -> Vec<Source> {
         _ => None,
     };
     collector.collect(query, Demand { all: true, first_rows, ..Demand::default() });
+    if let [source] = &mut collector.sources[..]
+        && views.is_empty()
+    {
+        source.demand.late = only_shown(query);
+    }
     collector.sources
 }
+
+/// In `… | sort a | head | fields a, b`, the fields such as `b`.
+fn only_shown(query: &Query) -> BTreeSet<String> {
+    let (mut shown, mut used, mut limited) = (BTreeSet::new(), BTreeSet::new(), false);
+    for command in &query.commands {
+        let names = match &command.kind {
+            CommandKind::Fields(_) => &mut shown,
+            CommandKind::Search(_) | CommandKind::Where(_) | CommandKind::Sort(_) => &mut used,
+            CommandKind::Head(head) if head.count.saturating_add(head.offset) <= FEW_ROWS => {
+                limited = true;
+                continue;
+            }
+            _ => return BTreeSet::new(),
+        };
+        command.visit(&mut |node| {
+            if let Node::Field(field) = node {
+                names.insert(field.text.clone());
+            }
+        });
+    }
+    if limited { &shown - &used } else { BTreeSet::new() }
+}
+
+const FEW_ROWS: usize = 100;
 
 struct Collector<'a> {
     views: &'a Views,
@@ -164,6 +193,16 @@ mod tests {
         let names = vec!["http.status".to_owned(), "ms".to_owned()];
         assert_eq!(demanded("source=t | where http.status > 1 | stats sum(ms) as n | sort n"), [(false, names)]);
         assert_eq!(demanded("source=t | where id = 1"), [(true, vec!["id".to_owned()])]);
+    }
+
+    #[test]
+    fn fields_that_only_a_head_shows_are_read_late() {
+        let late = |text| {
+            let statement = leeway_syntax::parse(text).unwrap().statement.unwrap();
+            Vec::from_iter(demands(statement.query(), &Views::new()).remove(0).demand.late)
+        };
+        assert_eq!(late("source=t | sort a | head 5 | fields a, b"), ["b"]);
+        assert!(late("source=t | sort a | fields a, b").is_empty());
     }
 
     #[test]

@@ -15,6 +15,8 @@ pub const MAX_STRUCT_MEMBERS: usize = 1_000;
 pub struct Demand {
     /// The names in the query. Their values will probably be read, and everything below them must be typed too.
     pub paths: BTreeSet<String>,
+    /// Those of them that only the few rows of a `head` show, so that it does not pay to keep all their values.
+    pub late: BTreeSet<String>,
     /// The query shows or searches `*`, so every path must be typed.
     pub all: bool,
     /// The query only takes this many first rows, so the chunks that hold them are enough.

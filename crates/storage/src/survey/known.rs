@@ -47,7 +47,7 @@ pub struct Needs {
 impl Needs {
     pub fn new(demand: &Demand, mapping: &Mapping) -> Needs {
         let mut columns = BTreeMap::new();
-        for path in &demand.paths {
+        for path in demand.paths.difference(&demand.late) {
             let form = columns.entry(mapping.stored_path(path).to_owned()).or_insert(Form::Native);
             if mapping.fields.get(path).is_some_and(is_read_as_written) {
                 *form = Form::Verbatim;
