@@ -6,7 +6,7 @@ use arrow::array::AsArray;
 use arrow::datatypes::Int64Type;
 use futures::TryStreamExt;
 use leeway_export::substrait;
-use leeway_plan::{Context, Reports, Settings, Source, Table, UnmappedFields, analyze, demands, ir};
+use leeway_plan::{Context, Reports, Settings, Source, Table, UnmappedFields, analyze, demands, ir, shown_late};
 use leeway_storage::Index;
 use leeway_syntax::ast::{CommandKind, ExplainMode, Query, Statement};
 use leeway_syntax::{Diagnostic, DiagnosticKind, Name, Span};
@@ -117,6 +117,11 @@ impl Preparation<'_> {
     async fn analyze(mut self, statement: &Statement) -> Result<Analyzed> {
         let query = statement.query();
         let mut wanted = self.demands(query).await?;
+        if let [source] = &mut wanted[..]
+            && self.expansion.views.is_empty()
+        {
+            source.demand.late = shown_late(query, self.session.last_statement);
+        }
         let mut surveyed = self.survey(&wanted).await?;
         let mut outcome = self.plan(query, &surveyed);
         // Only the names in the query were typed, so the name that was meant is not known yet.

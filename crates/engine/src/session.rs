@@ -18,6 +18,8 @@ pub struct Session {
     tables: Option<Arc<Tables>>,
     /// It only finds the columns of a table, for a listing.
     pub(crate) describing: bool,
+    /// The process ends with its next statement, so nothing is gained by caching for later ones.
+    pub last_statement: bool,
 }
 
 impl Session {

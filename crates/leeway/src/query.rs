@@ -50,7 +50,7 @@ struct Place {
 
 impl Query {
     pub fn run(self, runtime: &Runtime) -> Result {
-        let backend = &self.place.open(runtime)?;
+        let backend = &self.place.open(runtime, self.query.is_some())?;
         // The prompt takes Ctrl-C to mean only the running query.
         if self.query.is_some() || !io::stdin().is_terminal() {
             release_on_interrupt();
@@ -72,11 +72,13 @@ impl Drift {
 }
 
 impl Place {
-    fn open(self, runtime: &Runtime) -> Result<Backend> {
+    fn open(self, runtime: &Runtime, one_statement: bool) -> Result<Backend> {
         let backend = match self.server {
             None => {
                 let engine = self.engine.open(Vec::new())?;
-                Backend::Embedded(engine.clone(), engine.session())
+                let mut session = engine.session();
+                session.last_statement = one_statement;
+                Backend::Embedded(engine, session)
             }
             Some(server) => {
                 let password = || std::env::var("LEEWAY_PASSWORD").or_else(|_| leeway_terminal::read_password());

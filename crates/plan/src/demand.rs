@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use leeway_syntax::Name;
-use leeway_syntax::ast::{Command, CommandKind, Expr, ExprKind, Node, PatternMode, Query, SelectItem, Sql};
+use leeway_syntax::ast::{BinaryOp, Command, CommandKind, Expr, ExprKind, Node, PatternMode, Query, SelectItem, Sql};
 use leeway_values::Demand;
 
 /// One place in a query that names indices.
@@ -36,21 +36,24 @@ pub fn demands(query: &Query, views: &Views) -> Vec<Source> {
         _ => None,
     };
     collector.collect(query, Demand { all: true, first_rows, ..Demand::default() });
-    if let [source] = &mut collector.sources[..]
-        && views.is_empty()
-    {
-        source.demand.late = only_shown(query);
-    }
+
     collector.sources
 }
 
-/// In `… | sort a | head | fields a, b`, the fields such as `b`.
-fn only_shown(query: &Query) -> BTreeSet<String> {
+/// The fields that a query only shows, and only for a few rows: `b` in `… | sort a | head | fields a, b`.
+///
+/// A lookup such as `where id = 7` probably gives few rows too. That guess is worth making only if `no_reuse`: where
+/// other queries follow, they gain more from cached columns.
+pub fn shown_late(query: &Query, no_reuse: bool) -> BTreeSet<String> {
     let (mut shown, mut used, mut limited) = (BTreeSet::new(), BTreeSet::new(), false);
     for command in &query.commands {
         let names = match &command.kind {
             CommandKind::Fields(_) => &mut shown,
-            CommandKind::Search(_) | CommandKind::Where(_) | CommandKind::Sort(_) => &mut used,
+            CommandKind::Where(condition) => {
+                limited |= no_reuse && is_lookup(condition);
+                &mut used
+            }
+            CommandKind::Search(_) | CommandKind::Sort(_) => &mut used,
             CommandKind::Head(head) if head.count.saturating_add(head.offset) <= FEW_ROWS => {
                 limited = true;
                 continue;
@@ -67,6 +70,14 @@ fn only_shown(query: &Query) -> BTreeSet<String> {
 }
 
 const FEW_ROWS: usize = 100;
+
+fn is_lookup(condition: &Expr) -> bool {
+    match &condition.kind {
+        ExprKind::Binary { op: BinaryOp::And, left, right } => is_lookup(left) || is_lookup(right),
+        ExprKind::Binary { op: BinaryOp::Equal, right, .. } => matches!(right.kind, ExprKind::Literal(_)),
+        _ => false,
+    }
+}
 
 struct Collector<'a> {
     views: &'a Views,
@@ -197,12 +208,13 @@ mod tests {
 
     #[test]
     fn fields_that_only_a_head_shows_are_read_late() {
-        let late = |text| {
-            let statement = leeway_syntax::parse(text).unwrap().statement.unwrap();
-            Vec::from_iter(demands(statement.query(), &Views::new()).remove(0).demand.late)
+        let late = |text, no_reuse| {
+            Vec::from_iter(shown_late(leeway_syntax::parse(text).unwrap().statement.unwrap().query(), no_reuse))
         };
-        assert_eq!(late("source=t | sort a | head 5 | fields a, b"), ["b"]);
-        assert!(late("source=t | sort a | fields a, b").is_empty());
+        assert_eq!(late("source=t | sort a | head 5 | fields a, b", false), ["b"]);
+        assert!(late("source=t | sort a | fields a, b", true).is_empty());
+        assert_eq!(late("source=t | where a = 1 | fields b", true), ["b"]);
+        assert!(late("source=t | where a = 1 | fields b", false).is_empty());
     }
 
     #[test]
