@@ -148,6 +148,14 @@ def test_documents_from_before_a_field_was_mapped_are_found():
     assert read("source=prod:late | where n = 1 | stats count()") == ([[2]], 2)
 
 
+def test_documents_from_before_a_mapping_was_opened_are_found():
+    create("opened", {"dynamic": False}, [{"k": "a"}])
+    call("PUT", "/opened/_mapping", {"dynamic": True, "properties": {"k": {"type": "keyword"}}})
+    write("opened", [{"k": "a"}, {"k": "b"}], 1)
+    assert read("source=prod:opened | where k = 'a' | stats count()")[0] == [[2]]
+    assert read("source=prod:opened | where k = 'a' | fields k")[0] == [["a"], ["a"]]
+
+
 def test_an_alias_keeps_its_filter():
     call("PUT", "/events-1/_alias/sevens", {"filter": {"term": {"user": "u7"}}})
     assert read("source=prod:sevens | stats count() by _index")[0] == [[11, "prod:events-1"]]

@@ -108,16 +108,10 @@ impl LiveIndex {
         let (name, definition) =
             [(path.clone(), own)].into_iter().chain(multi_fields).find(|(_, it)| agrees(it, reading))?;
 
-        // Documents that were written before a field was mapped are not indexed by it.
-        let is_closed = |above| matches!(fields.get(above), Some(MappedField::Object { closed: true, .. }));
-        let may_be_older = self.mapping.closed || ancestors(path).any(is_closed);
-        let exists = |name: &str| json!({"exists": {"field": name}});
-        let mut left_out = vec![json!({"terms": {"_ignored": [path, name]}})];
-        if name != *path && !may_be_older && own["type"] == "text" && is_on(&own["index"]) {
-            left_out.push(json!({"bool": {"filter": exists(path), "must_not": exists(&name)}}));
-        } else if name != *path || may_be_older {
-            left_out.push(json!({"bool": {"must_not": exists(&name)}}));
-        }
+        // A document that was written before its field was mapped, or before `ignore_above` was raised, is not indexed
+        // by it. No mapping tells of that past, so a document that seems to lack the field is always fetched.
+        let unindexed = json!({"bool": {"must_not": {"exists": {"field": name}}}});
+        let left_out = vec![json!({"terms": {"_ignored": [path, name]}}), unindexed];
         Some(Indexed { name, declared: definition["type"].as_str()?, definition, left_out })
     }
 }
