@@ -70,25 +70,7 @@ pub fn conjuncts(predicate: &Expr) -> Vec<Expr> {
 /// Changes each part in place, parents first.
 pub fn rewrite(expr: &mut Expr, change: &mut impl FnMut(&mut Expr)) {
     change(expr);
-    let children: Vec<&mut Expr> = match &mut expr.kind {
-        ExprKind::Column(_) | ExprKind::Literal(_) => Vec::new(),
-        ExprKind::Cast { value, .. }
-        | ExprKind::Not(value)
-        | ExprKind::IsNull(value)
-        | ExprKind::Member { value, .. }
-        | ExprKind::Lambda { body: value, .. } => vec![value],
-        ExprKind::Call { args, .. }
-        | ExprKind::And(args)
-        | ExprKind::Or(args)
-        | ExprKind::Coalesce(args)
-        | ExprKind::Struct(args) => args.iter_mut().collect(),
-        ExprKind::Compare { left, right, .. } => vec![left, right],
-        ExprKind::In { value, list } => list.iter_mut().chain([&mut **value]).collect(),
-        ExprKind::Case { arms, otherwise } => {
-            arms.iter_mut().flat_map(|(test, value)| [test, value]).chain([&mut **otherwise]).collect()
-        }
-    };
-    for child in children {
+    for child in expr.children_mut() {
         rewrite(child, change);
     }
 }
