@@ -9,12 +9,14 @@ def as_compiled(size, name, shortest_split) = CASE
 
 -- Parquet's values as `any`.
 
+def parquet_double(x) = CASE
+    WHEN isnan($x) THEN '"NaN'
+    WHEN abs($x) = double('inf') THEN IF($x < 0, '"-inf', '"inf')
+    ELSE @double_text(@widened($x), 1E-5D) END
 -- A float means its shortest digits, which are not those of the double that it widens to.
-def parquet_double(x) = @arrow_double_text(@finite(IF(typeof($x) = 'float', try_cast(get(filter(
+def widened(x) = IF(typeof($x) = 'float', try_cast(get(filter(
     transform(sequence(0, 8), $places -> format_string(concat('%.', $places, 'e'), $x)),
-    $text -> try_cast($text AS FLOAT) = $x), 0) AS DOUBLE), double($x))))
-def arrow_double_text(x) = regexp_replace(
-    IF(abs($x) >= 1E10D, @shortest($x), @double_text($x, 1E-5D)), r'\A(-?\d)e', '$1.0e')
+    $text -> try_cast($text AS FLOAT) = $x), 0) AS DOUBLE), double($x))
 def parquet_text(bytes) = concat('"', IF(
     is_valid_utf8(string($bytes)), string($bytes), regexp_replace(base64(binary($bytes)), r'\s', '')))
 def parquet_micros(time) = IF(typeof($time) = 'timestamp', unix_micros(timestamp($time)),
