@@ -94,17 +94,19 @@ impl Translator {
             },
             Sql::BinaryOp { op: op @ (Op::And | Op::Or), .. } => self.chain(expr, op, groups)?.kind,
             Sql::BinaryOp { left, op: Op::StringConcat, right } => {
-                call("concat", vec![*boxed(self, left)?, *boxed(self, right)?], span)
+                ExprKind::call("concat", vec![*boxed(self, left)?, *boxed(self, right)?], span)
             }
             Sql::BinaryOp { left, op, right } => {
                 let op = operator(op).ok_or_else(|| unsupported(span, &format!("the operator {op}")))?;
                 ExprKind::Binary { op, left: boxed(self, left)?, right: boxed(self, right)? }
             }
-            Sql::IsNull(value) | Sql::IsUnknown(value) => call("isnull", vec![*boxed(self, value)?], span),
-            Sql::IsNotNull(value) | Sql::IsNotUnknown(value) => call("isnotnull", vec![*boxed(self, value)?], span),
+            Sql::IsNull(value) | Sql::IsUnknown(value) => ExprKind::call("isnull", vec![*boxed(self, value)?], span),
+            Sql::IsNotNull(value) | Sql::IsNotUnknown(value) => {
+                ExprKind::call("isnotnull", vec![*boxed(self, value)?], span)
+            }
             Sql::IsTrue(value) | Sql::IsNotTrue(value) | Sql::IsFalse(value) | Sql::IsNotFalse(value) => {
                 let value = not(matches!(expr, Sql::IsFalse(_) | Sql::IsNotFalse(_)), boxed(self, value)?.kind);
-                let holds = call(
+                let holds = ExprKind::call(
                     "if",
                     vec![Expr { kind: value, span }, literal(Literal::Bool(true)), literal(Literal::Bool(false))],
                     span,
@@ -113,7 +115,7 @@ impl Translator {
             }
             Sql::IsDistinctFrom(left, right) | Sql::IsNotDistinctFrom(left, right) => not(
                 matches!(expr, Sql::IsDistinctFrom(..)),
-                call("<=>", vec![*boxed(self, left)?, *boxed(self, right)?], span),
+                ExprKind::call("<=>", vec![*boxed(self, left)?, *boxed(self, right)?], span),
             ),
             Sql::InList { expr, list, negated } => {
                 let value = boxed(self, expr)?;
@@ -136,10 +138,10 @@ impl Translator {
                     pattern = with_backslashes(pattern, &escape)?;
                 }
                 let exact_case = literal(Literal::Bool(matches!(expr, Sql::Like { .. })));
-                not(*negated, call("like", vec![*boxed(self, text)?, pattern, exact_case], span))
+                not(*negated, ExprKind::call("like", vec![*boxed(self, text)?, pattern, exact_case], span))
             }
             Sql::RLike { negated, expr, pattern, .. } => {
-                not(*negated, call("regexp_match", vec![*boxed(self, expr)?, *boxed(self, pattern)?], span))
+                not(*negated, ExprKind::call("regexp_match", vec![*boxed(self, expr)?, *boxed(self, pattern)?], span))
             }
             Sql::Cast { kind: CastKind::Cast | CastKind::DoubleColon, expr, data_type, array: false, format: None } => {
                 ExprKind::Cast { value: boxed(self, expr)?, to: type_name(data_type, span) }
@@ -247,10 +249,6 @@ impl Translator {
             unit: unit.ok_or_else(|| Diagnostic::invalid(span, "an interval takes one number and one unit"))?,
         })
     }
-}
-
-pub fn call(name: &str, args: Vec<Expr>, span: Span) -> ExprKind {
-    ExprKind::Call { name: Name::new(name, span), args, options: Vec::new() }
 }
 
 pub fn field(name: Name) -> Expr {

@@ -7,7 +7,7 @@ use sqlparser::ast::{
     FunctionArguments, TrimWhereField,
 };
 
-use crate::expr::{Groups, call, field};
+use crate::expr::{Groups, field};
 use crate::{Translator, unsupported};
 
 /// SQL's name for an aggregate, and PPL's.
@@ -69,7 +69,7 @@ impl Translator {
             Sql::Array(array) => ("array", array.elem.iter().collect()),
             _ => return Err(unsupported(span, &format!("`{:.60}`", expr.to_string()))),
         };
-        Ok(call(name, args.into_iter().map(|arg| self.expr(arg, groups)).collect::<Result<_>>()?, span))
+        Ok(ExprKind::call(name, args.into_iter().map(|arg| self.expr(arg, groups)).collect::<Result<_>>()?, span))
     }
 
     fn named_function(&mut self, function: &sql::Function, groups: &mut Groups, span: Span) -> Result<ExprKind> {
@@ -112,7 +112,7 @@ impl Translator {
                 span,
             };
             let args = [Ok(unit)].into_iter().chain(rest.iter().map(|arg| self.expr(arg, groups)));
-            return Ok(call(&name, args.collect::<Result<_>>()?, span));
+            return Ok(ExprKind::call(&name, args.collect::<Result<_>>()?, span));
         }
         let mut args = args.into_iter().map(|arg| self.expr(arg, groups)).collect::<Result<Vec<_>>>()?;
         match (name.as_str(), &args[..]) {
@@ -124,9 +124,13 @@ impl Translator {
             }
             ("strpos" | "instr", [_, _]) => {
                 args.reverse();
-                Ok(call("position", args, span))
+                Ok(ExprKind::call("position", args, span))
             }
-            _ => Ok(call(SYNONYMS.iter().find(|(known, _)| *known == name).map_or(&name, |(_, own)| own), args, span)),
+            _ => Ok(ExprKind::call(
+                SYNONYMS.iter().find(|(known, _)| *known == name).map_or(&name, |(_, own)| own),
+                args,
+                span,
+            )),
         }
     }
 
@@ -155,7 +159,7 @@ impl Translator {
                 args.insert(0, Expr { kind: ExprKind::Case { arms, otherwise: None }, span });
             }
             groups.aggregates.push(Aggregate {
-                call: Expr { kind: call(name, args, span), span },
+                call: Expr { kind: ExprKind::call(name, args, span), span },
                 alias: None,
                 text: text.clone(),
             });
@@ -180,15 +184,15 @@ fn part(unit: &str, time: Expr) -> ExprKind {
     let span = time.span;
     let literal = |literal| Expr { kind: ExprKind::Literal(literal), span };
     match unit.to_uppercase().as_str() {
-        "EPOCH" => call("unix_timestamp", vec![time], span),
-        "DOY" => call("dayofyear", vec![time], span),
-        "DOW" => call(
+        "EPOCH" => ExprKind::call("unix_timestamp", vec![time], span),
+        "DOY" => ExprKind::call("dayofyear", vec![time], span),
+        "DOW" => ExprKind::call(
             "subtract",
-            vec![Expr { kind: call("dayofweek", vec![time], span), span }, literal(Literal::Integer(1))],
+            vec![Expr { kind: ExprKind::call("dayofweek", vec![time], span), span }, literal(Literal::Integer(1))],
             span,
         ),
         // SQL's weeks are ISO 8601's.
-        "WEEK" => call("week", vec![time, literal(Literal::Integer(3))], span),
-        unit => call("extract", vec![literal(Literal::String(unit.to_owned())), time], span),
+        "WEEK" => ExprKind::call("week", vec![time, literal(Literal::Integer(3))], span),
+        unit => ExprKind::call("extract", vec![literal(Literal::String(unit.to_owned())), time], span),
     }
 }

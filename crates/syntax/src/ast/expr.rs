@@ -79,6 +79,13 @@ pub enum ExprKind {
     },
 }
 
+impl ExprKind {
+    /// A call without options. `span` is the name's.
+    pub fn call(name: &str, args: Vec<Expr>, span: Span) -> ExprKind {
+        ExprKind::Call { name: Name::new(name, span), args, options: Vec::new() }
+    }
+}
+
 /// The full-text functions whose first argument is a field.
 pub const SINGLE_FIELD_SEARCHES: [&str; 4] = ["match", "match_phrase", "match_phrase_prefix", "match_bool_prefix"];
 

@@ -2,7 +2,6 @@
 
 use super::Parser;
 use super::call::field_expr;
-use super::expr::call;
 use super::literal::{parse_number, to_float};
 use super::option::{Options, set};
 use crate::ast::*;
@@ -86,7 +85,7 @@ impl Parser<'_> {
         let kind = if self.at_call() {
             self.nested(Self::call)?
         } else if self.eat_keyword("count") || self.eat_keyword("c") {
-            call("count", self.since(start), Vec::new())
+            ExprKind::call("count", Vec::new(), self.since(start))
         } else {
             return Err(no_aggregate);
         };

@@ -1,7 +1,6 @@
 //! Calls, and the functions with a syntax of their own.
 
 use super::Parser;
-use super::expr::call;
 use super::name::Shape;
 use crate::ast::{Expr, ExprKind, Literal, MULTI_FIELD_SEARCHES, SINGLE_FIELD_SEARCHES};
 use crate::{Name, Result, Span};
@@ -35,7 +34,7 @@ impl Parser<'_> {
     fn plain_call(&mut self, name: Name) -> Result<ExprKind> {
         let counts_rows = matches!(name.text.as_str(), "count" | "c") && self.eat("*");
         let args = if counts_rows || self.at(")") { Vec::new() } else { self.list(Self::expr)? };
-        Ok(call(if name.text == "regex_match" { "regexp_match" } else { &name.text }, name.span, args))
+        Ok(ExprKind::call(if name.text == "regex_match" { "regexp_match" } else { &name.text }, args, name.span))
     }
 
     /// `case(c1, v1, c2, v2 else v3)`
@@ -66,7 +65,7 @@ impl Parser<'_> {
         if !self.eat(",") {
             self.expect_keyword("in")?;
         }
-        Ok(call(&name.text, name.span, vec![part, self.expr()?]))
+        Ok(ExprKind::call(&name.text, vec![part, self.expr()?], name.span))
     }
 
     /// `extract(year from x)` or `timestampadd(day, 1, x)`: the keyword becomes a string in upper case.
@@ -79,7 +78,7 @@ impl Parser<'_> {
         }
         let mut args = vec![string(keyword.text.to_uppercase(), keyword.span)];
         args.extend(self.list(Self::expr)?);
-        Ok(call(&name.text, name.span, args))
+        Ok(ExprKind::call(&name.text, args, name.span))
     }
 
     /// `match(field, 'text', option=value, ..)` or `multi_match([fields], 'text', ..)`
@@ -116,7 +115,7 @@ impl Parser<'_> {
             Ok([string(field.text, field.span), weight])
         })?;
         self.expect("]")?;
-        Ok(self.expr_since(start, call("array", self.since(start), entries.into_iter().flatten().collect())))
+        Ok(self.expr_since(start, ExprKind::call("array", entries.into_iter().flatten().collect(), self.since(start))))
     }
 
     fn literal_or_word(&mut self) -> Result<Literal> {

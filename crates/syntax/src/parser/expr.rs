@@ -130,12 +130,12 @@ impl Parser<'_> {
                 let differs = tests_flag(&comparison, BinaryOp::NotEqual);
                 Ok(if differs { or_else(self.expr_since(start, comparison), true) } else { comparison })
             }
-            Infix::Function(name) => self.value().map(|right| call(name, operator, vec![left, right])),
+            Infix::Function(name) => self.value().map(|right| ExprKind::call(name, vec![left, right], operator)),
             Infix::In => self.membership(left),
             Infix::Between => self.between(left),
             Infix::Is => {
                 let name = if self.eat_keyword("not") { "isnotnull" } else { "isnull" };
-                self.expect_keyword("null").map(|()| call(name, operator, vec![left]))
+                self.expect_keyword("null").map(|()| ExprKind::call(name, vec![left], operator))
             }
         }
     }
@@ -310,10 +310,6 @@ fn binary(op: BinaryOp, left: Expr, right: Expr) -> ExprKind {
     ExprKind::Binary { op, left: Box::new(left), right: Box::new(right) }
 }
 
-pub(super) fn call(name: &str, span: Span, args: Vec<Expr>) -> ExprKind {
-    ExprKind::Call { name: Name::new(name, span), args, options: Vec::new() }
-}
-
 fn join_pairs(op: BinaryOp, operands: Vec<Expr>) -> Vec<Expr> {
     let mut operands = operands.into_iter();
     std::iter::from_fn(|| {
@@ -339,7 +335,7 @@ fn tests_flag(kind: &ExprKind, wanted: BinaryOp) -> bool {
 
 fn or_else(test: Expr, if_null: bool) -> ExprKind {
     let span = test.span;
-    call("ifnull", span, vec![test, Expr { kind: ExprKind::Literal(Literal::Bool(if_null)), span }])
+    ExprKind::call("ifnull", vec![test, Expr { kind: ExprKind::Literal(Literal::Bool(if_null)), span }], span)
 }
 
 fn negation(test: Expr) -> ExprKind {

@@ -2,7 +2,6 @@
 
 use super::Parser;
 use super::call::field_expr;
-use super::expr::call;
 use super::name::Shape;
 use super::option::{Options, set};
 use crate::ast::*;
@@ -93,7 +92,7 @@ impl Parser<'_> {
         while self.eat(".") {
             parts.push(as_text(self.expr()?));
         }
-        Ok(self.expr_since(start, call("concat", self.since(start), parts)))
+        Ok(self.expr_since(start, ExprKind::call("concat", parts, self.since(start))))
     }
 
     pub(super) fn foreach(&mut self) -> Result<CommandKind> {

@@ -65,7 +65,7 @@ impl Placeholders {
                         Piece::Text(text) => Expr { kind: string(text), span },
                         Piece::Local(local) => Expr { kind: field(local), span },
                     });
-                    ExprKind::Call { name: Name::new("concat", span), args: args.collect(), options: Vec::new() }
+                    ExprKind::call("concat", args.collect(), span)
                 }
             }
             _ => return expr.children_mut().into_iter().for_each(|child| self.expr(child)),
