@@ -14,8 +14,9 @@ use sqlparser::ast as sql;
 
 use text::Text;
 
-/// Indices are the tables of this one schema, in this one catalog.
-pub const CATALOG: &str = "leeway";
+pub use leeway_syntax::CATALOG;
+
+/// Indices are the tables of this one schema, in the one catalog.
 pub const SCHEMA: &str = "public";
 
 /// A statement is PPL or SQL, told apart by its first word.

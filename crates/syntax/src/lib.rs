@@ -11,3 +11,6 @@ mod span;
 pub use diagnostic::{Diagnostic, DiagnosticKind, Result, nearest};
 pub use parser::{MAX_COMMANDS, MAX_DEPTH, MAX_LENGTH, command_names, is_ppl, parse, parse_settings};
 pub use span::{Name, Span};
+
+/// What a query calls the one catalog and data source.
+pub const CATALOG: &str = "leeway";

@@ -1,14 +1,11 @@
 //! `describe`, in the columns of JDBC's `getColumns`, as OpenSearch has it.
 
 use itertools::Itertools;
-use leeway_syntax::{Name, Result, Span};
+use leeway_syntax::{CATALOG, Name, Result, Span};
 use leeway_values::{IndexSchema, MappedField, Type, Value};
 
 use crate::analyze::{Analyzer, Operand, Pipeline};
 use crate::ir::Expr;
-
-/// What the one catalog and data source is called.
-pub const CATALOG: &str = "leeway";
 
 impl Analyzer<'_> {
     pub(super) fn describe(&mut self, patterns: &[Name], span: Span) -> Result<Pipeline> {

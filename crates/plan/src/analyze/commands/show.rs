@@ -1,9 +1,8 @@
 //! Commands that list what Leeway knows rather than documents.
 
-use leeway_syntax::{Name, Span};
+use leeway_syntax::{CATALOG, Name, Span};
 use leeway_values::Type;
 
-use super::describe::CATALOG;
 use crate::analyze::{Analyzer, Pipeline};
 use crate::ir::{Expr, ExprKind};
 
