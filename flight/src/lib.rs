@@ -7,6 +7,7 @@
 mod access;
 mod client;
 mod config;
+mod download;
 mod ingest;
 mod metadata;
 mod metrics;

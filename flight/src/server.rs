@@ -7,10 +7,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arrow_flight::flight_service_server::FlightServiceServer;
+use axum::middleware::map_response;
 use futures::TryStreamExt;
 use leeway_engine::Engine;
 use tokio::net::TcpListener;
 use tokio::runtime::Handle;
+use tonic::service::Routes;
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Identity, Server, ServerTlsConfig};
 use tonic_health::ServingStatus;
@@ -18,6 +20,7 @@ use tracing_subscriber::EnvFilter;
 
 use crate::access::{LinkedStream, Users};
 use crate::config::LogFormat;
+use crate::download::Download;
 use crate::service::Service;
 use crate::{CONNECTION_WINDOW, Config, FRAME_BYTES, STREAM_WINDOW};
 
@@ -73,9 +76,10 @@ async fn listen(engine: Engine, compute: Handle, config: &Config) -> Result<(), 
     health.set_serving::<FlightServiceServer<Service>>().await;
     let incoming = TcpIncoming::from(listener).with_nodelay(Some(true)).with_keepalive(Some(KEEPALIVE));
     let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
+    let flight = FlightServiceServer::from_arc(service).max_decoding_message_size(UPLOAD_BYTES);
+    let routes = Routes::new(flight).add_service(health_service).into_axum_router();
     let serving = server
-        .add_service(health_service)
-        .add_service(FlightServiceServer::from_arc(service).max_decoding_message_size(UPLOAD_BYTES))
+        .add_routes(routes.layer(map_response(Download::attach)).into())
         .serve_with_incoming_shutdown(incoming.map_ok(LinkedStream::from), async { _ = stopped.await });
     let mut serving = tokio::spawn(serving);
 

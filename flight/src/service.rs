@@ -23,6 +23,7 @@ use tokio::runtime::Handle;
 use tonic::{Request, Response, Status, Streaming};
 
 use crate::access::{Call, Connections, User, Users};
+use crate::download::Download;
 use crate::ingest::ingest;
 use crate::metadata::{Metadata, types};
 use crate::metrics::Metrics;
@@ -251,11 +252,13 @@ impl FlightService for Service {
             Command::TicketStatementQuery(ticket) => self.tickets.redeem(&call, &ticket.statement_handle)?,
             other => {
                 let batch = self.metadata.rows(&call, other).await?;
-                let mut encoder = wire::Encoder::new(batch.schema());
-                all([vec![encoder.first()], encoder.rows(&batch)?].concat())
+                let rows = wire::Encoder::new(batch.schema())?.rows(&batch)?;
+                all([wire::first(&batch.schema())].into_iter().chain(rows))
             }
         };
-        Ok(call.respond(messages))
+        let mut response = call.respond(all([]));
+        response.extensions_mut().insert(Download::new(messages));
+        Ok(response)
     }
 
     async fn do_put(&self, request: Request<Streaming<FlightData>>) -> Result<Response<Self::DoPutStream>> {

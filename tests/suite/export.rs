@@ -1,13 +1,14 @@
 //! Substrait beyond the round trip that every text case makes: the shipped extension, and plans that are damaged.
 
 use std::path::PathBuf;
+use std::process::Command;
 use std::{env, fs};
 
 use leeway_engine::{ErrorKind, Target};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
-use crate::lab::{Lab, Order, Way, shown};
+use crate::lab::{Lab, Order, RUNTIME, Way, open, run_saved, shown};
 use crate::{files_under, repository};
 
 #[test]
@@ -58,6 +59,30 @@ fn a_damaged_plan_is_never_our_bug() {
             assert_ne!(error.kind, ErrorKind::Internal, "{error}");
         }
     }
+}
+
+const SAVED_QUERY: &str = "source=t | where v > 1 | eval m = n + 1 | stats sum(m), values(k) by v | sort v";
+
+#[test]
+fn a_plan_that_one_process_saves_runs_in_another() {
+    let mut lab = lab();
+    let (data, saved) = (lab.folder().path().to_owned(), tempfile::NamedTempFile::new().unwrap());
+    let mut saver = Command::new(env::current_exe().unwrap());
+    saver.args(["--ignored", "--exact", "export::saver"]).env("DATA", &data).env("SAVED", saved.path());
+    assert!(saver.output().unwrap().status.success());
+
+    let (found, expected) =
+        (run_saved(&open(&data, 2), &fs::read(saved).unwrap()), lab.run(Way::Plain, &[SAVED_QUERY]));
+    assert_eq!(shown(&found), shown(&expected));
+    assert_eq!(found.unwrap().table.rows.len(), 3);
+}
+
+#[test]
+#[ignore = "the other process of the test above"]
+fn saver() {
+    let engine = open(env::var("DATA").unwrap().as_ref(), 2);
+    let prepared = RUNTIME.block_on(engine.prepare(SAVED_QUERY, &engine.session(), &[])).unwrap();
+    fs::write(env::var("SAVED").unwrap(), prepared.compile(Target::DataFusion).unwrap()).unwrap();
 }
 
 /// `CORPUS` is a folder with indices in `data/`, and lines of JSON with an `id` and a `query` in `cases/`.

@@ -11,9 +11,7 @@ mod stage;
 mod task;
 mod worker;
 
-mod wire {
-    tonic::include_proto!("leeway.cluster");
-}
+use leeway_proto as wire;
 
 pub use cluster::{Cluster, ClusterConfig};
 pub use secret::Secret;

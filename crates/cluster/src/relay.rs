@@ -105,3 +105,41 @@ fn to_bytes(value: &ScalarValue) -> Option<Vec<u8>> {
 fn from_bytes(bytes: &[u8]) -> Option<ScalarValue> {
     ScalarValue::try_from(&protobuf::ScalarValue::decode(bytes).ok()?).ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use arrow::array::{ArrayRef, Int64Array, StringViewArray};
+    use rand::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_damaged_update_never_panics_its_reader_or_a_scan() {
+        let numbers: ArrayRef = Arc::new(Int64Array::from(vec![Some(3), None, Some(-7)]));
+        let texts: ArrayRef = Arc::new(StringViewArray::from(vec!["a", "too long to be held inline", ""]));
+        let bound = |keys| (ScalarValue::try_from_array(keys, 0).unwrap(), SortOptions::default());
+        let sound = [
+            Constraint::Cutoff(Cutoff(vec![bound(&numbers), bound(&texts)])),
+            Constraint::Keys(KeySet::new(&numbers).unwrap()),
+            Constraint::Keys(KeySet::new(&texts).unwrap()),
+        ];
+        let (mut rng, mut taken) = (StdRng::seed_from_u64(1), 0);
+        for _ in 0..20_000 {
+            let (relay, mut bytes) = (Relay::new(Filters::default()), Vec::new());
+            encode(0, sound.choose(&mut rng).unwrap()).unwrap().encode(&mut bytes).unwrap();
+            for _ in 0..rng.random_range(1..4) {
+                let at = rng.random_range(0..bytes.len().min(96));
+                bytes[at] = rng.random();
+            }
+            let Ok(update) = Update::decode(&bytes[..]) else { continue };
+            relay.receive(update);
+            let Some(constraint) = relay.filters.current(0) else { continue };
+            taken += 1;
+            for keys in [&[numbers.clone(), texts.clone()][..], std::slice::from_ref(&texts)] {
+                assert!(constraint.test(keys).ok().is_none_or(|passed| passed.len() == 3));
+            }
+            relay.filters.publish(0, sound[0].clone());
+        }
+        assert!(taken > 1000, "{taken}");
+    }
+}

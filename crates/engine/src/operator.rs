@@ -117,3 +117,9 @@ impl<O: Operator> DisplayAs for OperatorExec<O> {
         write!(f, "{}: {}", O::NAME, self.operator)
     }
 }
+
+/// The same settings and memory, for work that outlasts the call that was lent them.
+pub fn detached(context: &TaskContext) -> Arc<TaskContext> {
+    let config = context.session_config().clone();
+    Arc::new(TaskContext::default().with_session_config(config).with_runtime(context.runtime_env()))
+}

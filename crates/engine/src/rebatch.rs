@@ -16,9 +16,14 @@ use crate::operator::{Batches, Operator};
 #[derive(Debug)]
 pub struct Rebatch(pub SchemaRef);
 
-/// These share the batch's memory.
-pub fn slices(batch: RecordBatch, rows: usize) -> impl Iterator<Item = RecordBatch> {
-    (0..batch.num_rows()).step_by(rows).map(move |start| batch.slice(start, rows.min(batch.num_rows() - start)))
+/// In batches of the usual size, which share the memory of the larger ones.
+pub fn sliced(batches: Batches, context: &TaskContext) -> Batches {
+    let rows = context.session_config().batch_size();
+    let slices = move |batch: RecordBatch| {
+        let starts = (0..batch.num_rows()).step_by(rows);
+        stream::iter(starts.map(move |start| Ok(batch.slice(start, rows.min(batch.num_rows() - start)))))
+    };
+    batches.map_ok(slices).try_flatten().boxed()
 }
 
 impl Operator for Rebatch {
@@ -30,8 +35,7 @@ impl Operator for Rebatch {
 
     fn run(self: Arc<Self>, _: usize, input: Batches, context: &TaskContext) -> Result<Batches> {
         let rows = context.session_config().batch_size();
-        let input: Batches = input.map_ok(move |batch| stream::iter(slices(batch, rows).map(Ok))).try_flatten().boxed();
-        let state = (input.fuse(), BatchCoalescer::new(self.schema(), rows));
+        let state = (sliced(input, context).fuse(), BatchCoalescer::new(self.schema(), rows));
         let batches = stream::try_unfold(state, async |(mut input, mut copies)| {
             while !copies.has_completed_batch() && !input.is_done() {
                 match input.try_next().await? {

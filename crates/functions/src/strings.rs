@@ -1,8 +1,10 @@
 //! Functions on strings. Positions count characters, from 1.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use arrow::array::{ArrayRef, StringViewArray};
+use arrow::array::{Array, ArrayRef, Int64Array, StringViewArray};
+use leeway_columns::INLINE_BYTES;
 use leeway_values::Type;
 
 use crate::kernel::{Argument, Bound, Call, kernel, word};
@@ -29,7 +31,7 @@ pub fn bind(name: &str, arguments: &[Argument], _: &Type) -> Bound {
             let texts = call.text(0)?;
             call.write(|row, out| texts.get(row).map(|text| out.extend(text.chars().rev())))
         }),
-        "length" => kernel(|call| call.map_text(|text| Some(characters(text)))),
+        "length" => kernel(lengths),
         "ascii" => kernel(|call| call.map_text(|text| Some(text.chars().next().map_or(0, |first| first as i64)))),
         "strcmp" => kernel(|call| {
             let (left, right) = (call.text(0)?, call.text(1)?);
@@ -72,8 +74,25 @@ pub(crate) fn write_joined<'a>(parts: impl Iterator<Item = &'a str>, separator: 
     }
 }
 
+/// Most logs are all ASCII, which is quicker to tell of whole buffers than of each text in them.
+fn lengths(call: &mut Call) -> Result<ArrayRef, String> {
+    const INLINE_TOPS: u128 = 0x8080_8080_8080_8080_8080_8080 << 32;
+    let texts = call.text(0)?;
+    let (views, buffers) = (texts.array().views(), texts.array().data_buffers());
+    let tops = |view: &u128| if *view as u32 as usize <= INLINE_BYTES { view & INLINE_TOPS } else { 0 };
+    let is_ascii = views.len() == call.rows
+        && buffers.iter().map(|buffer| buffer.len()).sum::<usize>() <= 256 * call.rows
+        && buffers.iter().all(|buffer| buffer.is_ascii())
+        && views.iter().fold(0, |all, view| all | tops(view)) == 0;
+    if !is_ascii {
+        return call.map_text(|text| Some(characters(text)));
+    }
+    let lengths = views.iter().map(|view| i64::from(*view as u32));
+    Ok(Arc::new(Int64Array::new(lengths.collect(), texts.array().nulls().cloned())))
+}
+
 pub(crate) fn characters(text: &str) -> i64 {
-    text.chars().count() as i64
+    (if text.is_ascii() { text.len() } else { text.chars().count() }) as i64
 }
 
 /// The first `count` characters, or as many as there are, and the rest.

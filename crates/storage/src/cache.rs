@@ -2,26 +2,30 @@
 
 use std::hash::Hash;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
-use arrow::array::{Array, ArrayRef, NullArray};
-use arrow::datatypes::DataType;
+use arrow::array::{Array, ArrayRef};
 use leeway_values::Mapping;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use quick_cache::{DefaultHashBuilder, OptionsBuilder, Weighter};
 
+use crate::Form;
+use crate::column::is_as_written;
 use crate::files::{File, Replay};
-use crate::formats::{Extent, Input, Stamp, parquet::Footer};
+use crate::formats::parquet::{Bloom, Footer};
+use crate::formats::{Extent, Input, Stamp};
 use crate::ingest::manifest::Manifest;
 use crate::survey::Known;
-use crate::{Form, to_dictionary};
 
-/// Profiles and footers each get this share of the columns' memory, beside it.
+/// Profiles, footers and Bloom filters each get this share of the columns' memory, beside it.
 const FACTS_SHARE: u64 = 8;
 const MIN_FACTS_BYTES: u64 = 64 << 20;
 const ENTRY_BYTES: usize = 256;
 
 pub struct Caches {
     columns: Weighed<ColumnKey, ArrayRef>,
+    uses: Weighed<ColumnKey, Arc<Uses>>,
+    pub blooms: Weighed<ColumnKey, Arc<Option<Bloom>>>,
     pub known: Weighed<Arc<File>, Arc<Known>>,
     pub footers: Weighed<Arc<File>, Arc<Footer>>,
     pub mappings: Cache<Arc<File>, Arc<Mapping>>,
@@ -31,14 +35,31 @@ pub struct Caches {
     pub turns: Cache<Arc<File>, Arc<tokio::sync::Mutex<()>>>,
 }
 
-/// The last part says whether the entry is about the column's dictionary.
-type ColumnKey = (Stamp, Extent, String, Form, bool);
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct ColumnKey(Stamp, Extent, String, Form);
+
+/// How a column has been used, by which it is decided whether to keep it, and in which form.
+#[derive(Default)]
+pub struct Uses {
+    /// The cost of the reads that kept nothing, in bytes of the chunk.
+    pub spent: AtomicU64,
+    /// How often a dictionary would have served.
+    pub wished_coded: AtomicU64,
+}
+
+impl ColumnKey {
+    pub fn new(input: &Input, extent: &Extent, path: &str, form: Form) -> ColumnKey {
+        ColumnKey(input.stamp, extent.clone(), path.to_owned(), form)
+    }
+}
 
 impl Caches {
     pub fn new(column_bytes: u64) -> Caches {
         let facts_bytes = (column_bytes / FACTS_SHARE).max(MIN_FACTS_BYTES);
         Caches {
             columns: weighed(column_bytes),
+            uses: weighed(facts_bytes / 4),
+            blooms: weighed(facts_bytes),
             known: weighed(facts_bytes),
             footers: weighed(facts_bytes),
             mappings: Cache::new(1024),
@@ -48,30 +69,22 @@ impl Caches {
         }
     }
 
-    pub fn column(&self, input: &Input, extent: &Extent, path: &str, form: Form) -> Option<ArrayRef> {
-        let get = |form| self.columns.get(&(input.stamp, extent.clone(), path.to_owned(), form, false));
-        let as_written = |native: &ArrayRef| !matches!(native.data_type(), DataType::Float64 | DataType::Timestamp(..));
-        get(form).or_else(|| (form == Form::Verbatim).then(|| get(Form::Native)).flatten().filter(as_written))
-    }
-
-    pub fn keep_column(&self, input: &Input, extent: &Extent, path: &str, form: Form, values: ArrayRef) {
-        self.columns.insert((input.stamp, extent.clone(), path.to_owned(), form, false), values);
-    }
-
-    /// It is made when it is asked for a second time, so that a query that runs once pays nothing.
-    pub fn dictionary(&self, input: &Input, extent: &Extent, path: &str, form: Form) -> Option<ArrayRef> {
-        // Until there is a dictionary, the entry is a null for each time that one was asked for.
-        let asked = |times| Arc::new(NullArray::new(times)) as ArrayRef;
-        let key = (input.stamp, extent.clone(), path.to_owned(), form, true);
-        let entry = match self.columns.get(&key) {
-            None => asked(1),
-            Some(entry) if entry.data_type().is_null() && entry.len() == 1 => {
-                to_dictionary(&self.column(input, extent, path, form)?).map_or_else(|| asked(2), |made| Arc::new(made))
+    /// With the key that it is kept under, which may be that of another form.
+    pub fn column(&self, key: ColumnKey) -> Option<(ColumnKey, ArrayRef)> {
+        match self.columns.get(&key) {
+            None if key.3 == Form::Verbatim => {
+                self.column(ColumnKey(key.0, key.1, key.2, Form::Native)).filter(|(_, native)| is_as_written(native))
             }
-            Some(entry) => return Some(entry).filter(|entry| !entry.data_type().is_null()),
-        };
-        self.columns.insert(key, entry.clone());
-        Some(entry).filter(|entry| !entry.data_type().is_null())
+            values => Some((key, values?)),
+        }
+    }
+
+    pub fn keep_column(&self, key: ColumnKey, values: ArrayRef) {
+        self.columns.insert(key, values);
+    }
+
+    pub fn uses_of(&self, key: &ColumnKey) -> Arc<Uses> {
+        self.uses.get_or_insert_with(key, || Ok::<_, ()>(Arc::default())).unwrap_or_default()
     }
 }
 
@@ -83,6 +96,12 @@ pub trait Weight {
 impl Weight for dyn Array {
     fn weight(&self) -> usize {
         self.get_array_memory_size()
+    }
+}
+
+impl Weight for Uses {
+    fn weight(&self) -> usize {
+        size_of::<Uses>()
     }
 }
 

@@ -2,15 +2,18 @@
 
 use arrow::array::{Array, ArrayRef, ArrowNumericType, AsArray};
 use arrow::compute::{max, min};
-use arrow::datatypes::{Float64Type, Int64Type, TimestampMicrosecondType};
-use leeway_values::Value;
+use arrow::datatypes::{DataType, Float64Type, Int64Type, TimestampMicrosecondType};
+use leeway_columns::as_dictionary;
+use leeway_values::number::Number;
+use leeway_values::{Value, any};
 use serde::{Deserialize, Serialize};
 
 /// What a column tells about its path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Form {
     /// The values, in the type that those of this chunk have: `Int64`, `Float64`, `Boolean`, `Timestamp(µs, UTC)`,
-    /// `Utf8View`, `Null` if there are none, or else `BinaryView` in the encoding of [`leeway_values::any`].
+    /// `Utf8View`, `Null` if there are none, or else `BinaryView` in the encoding of [`leeway_values::any`]. Any of these may come
+    /// as a [`leeway_columns::Dictionary`].
     Native,
     /// The same, but never `Float64` or `Timestamp`, so that every scalar is as it was written.
     Verbatim,
@@ -34,13 +37,32 @@ impl Column {
         let range = range::<Int64Type>(&values, Value::Integer)
             .or_else(|| range::<Float64Type>(&values, Value::Double))
             .or_else(|| range::<TimestampMicrosecondType>(&values, Value::Timestamp));
-        Column { bounds: Bounds { range, nulls: values.logical_null_count() }, values }
+        let spelled = match (values.as_string_view_opt(), values.as_binary_view_opt()) {
+            (Some(texts), _) => spelled(texts.iter().flatten().map(str::as_bytes)),
+            (_, Some(mixed)) => spelled(mixed.iter().flatten().map(any::text)),
+            _ => None,
+        };
+        Column { bounds: Bounds { spelled, ..Bounds::new(range, values.logical_null_count()) }, values }
     }
+}
+
+/// Whether a `Native` column is `Verbatim` too.
+pub fn is_as_written(native: &ArrayRef) -> bool {
+    let values = as_dictionary(native).map_or(native, |dictionary| dictionary.values());
+    !matches!(values.data_type(), DataType::Float64 | DataType::Timestamp(..))
 }
 
 fn range<T: ArrowNumericType>(values: &ArrayRef, value: fn(T::Native) -> Value) -> Option<(Value, Value)> {
     let values = values.as_primitive_opt::<T>()?;
     Some((value(min(values)?), value(max(values)?)))
+}
+
+fn spelled<'a>(mut texts: impl Iterator<Item = &'a [u8]>) -> Option<(i64, i64)> {
+    let ends = texts.try_fold((i64::MAX, i64::MIN), |(least, greatest), text| match Number::spelled(text)? {
+        Number::Integer(integer) => Some((least.min(integer), greatest.max(integer))),
+        _ => None,
+    });
+    ends.filter(|(least, greatest)| least <= greatest)
 }
 
 /// What pruning needs to know of a column.
@@ -49,4 +71,14 @@ pub struct Bounds {
     /// The least and the greatest value, where they are known.
     pub range: Option<(Value, Value)>,
     pub nulls: usize,
+    /// The same of text or mixed values, if each is or spells a whole number.
+    pub spelled: Option<(i64, i64)>,
+    /// Whether the file has a filter for [`crate::Chunk::may_hold`].
+    pub has_bloom: bool,
+}
+
+impl Bounds {
+    pub fn new(range: Option<(Value, Value)>, nulls: usize) -> Bounds {
+        Bounds { range, nulls, ..Bounds::default() }
+    }
 }

@@ -5,7 +5,7 @@ mod catalog;
 mod chunk;
 mod column;
 mod describe;
-mod dictionary;
+
 mod drift;
 mod error;
 mod files;
@@ -20,7 +20,7 @@ mod workers;
 pub use catalog::{Index, parse_mapping};
 pub use chunk::{Chunk, ChunkDescriptor, Fetched};
 pub use column::{Bounds, Column, Form};
-pub use dictionary::{Dictionary, to_dictionary};
+
 pub use error::{Error, Result};
 pub use ingest::{Ingest, Ingested};
 pub use opensearch::{Condition, Endpoint, Field, Reading, Selection};

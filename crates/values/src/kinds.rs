@@ -53,7 +53,7 @@ impl Kinds {
     pub fn of_string(text: &[u8]) -> Kinds {
         if is_missing(text) {
             Kinds::MISSING_TEXT
-        } else if !matches!(text[0], b'+' | b'-' | b'0'..=b'9') {
+        } else if starts_with_letters(text) || !matches!(text[0], b'+' | b'-' | b'0'..=b'9') {
             Kinds::TEXT
         } else if time::parse_date_time(text).is_some() {
             Kinds::TIME_TEXT
@@ -132,6 +132,15 @@ impl Kinds {
             _ => self.only(Kinds::NONE),
         }
     }
+}
+
+/// Whether three of its first sixteen bytes are letters or the like, as in a hexadecimal id and in no number or time.
+/// Whether such an id starts with a digit is a branch that the processor cannot predict.
+#[inline]
+fn starts_with_letters(text: &[u8]) -> bool {
+    let letters = text.first_chunk().map_or(0, |head| u128::from_le_bytes(*head) & (u128::MAX / 0xff * 0x40));
+    let without_one = |bits: u128| bits & bits.wrapping_sub(1);
+    without_one(without_one(letters)) != 0
 }
 
 impl BitOr for Kinds {

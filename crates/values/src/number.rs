@@ -31,13 +31,12 @@ impl Number {
     pub fn parse(text: &[u8]) -> Option<Number> {
         let text = text.trim_ascii();
         let digits = text.strip_prefix(b"-").or_else(|| text.strip_prefix(b"+")).unwrap_or(text);
-        if digits.is_empty() || !digits.iter().all(u8::is_ascii_digit) {
+        let Some(magnitude) = decimal(digits) else {
             return fast_float2::parse::<f64, _>(text).ok().filter(|double| double.is_finite()).map(Number::Fraction);
-        }
+        };
         if digits.len() > 18 {
             return Number::long(text);
         }
-        let magnitude = digits.iter().fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0'));
         Some(Number::Integer(if text[0] == b'-' { -magnitude } else { magnitude }))
     }
 
@@ -95,6 +94,24 @@ impl Number {
     }
 }
 
+/// The number that some digits spell, wrapped to 64 bits. Ids and epoch times are long, so it takes eight at once.
+#[inline]
+fn decimal(digits: &[u8]) -> Option<i64> {
+    const EACH: u64 = 0x0101_0101_0101_0101;
+    let (eights, rest) = digits.as_chunks();
+    let sum = eights.iter().try_fold(0_i64, |sum, eight| {
+        let ones = u64::from_le_bytes(*eight) ^ (EACH * 0x30);
+        let are_digits = (ones | ones.wrapping_add(EACH * 0x76)) & (EACH * 0x80) == 0;
+        let pairs = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+        let all = fours.wrapping_mul(10_000 << 32 | 1) >> 32;
+        are_digits.then_some(sum.wrapping_mul(100_000_000).wrapping_add(all as i64))
+    });
+    let add =
+        |sum: i64, digit: &u8| digit.is_ascii_digit().then(|| sum.wrapping_mul(10).wrapping_add((digit - b'0').into()));
+    rest.iter().try_fold(sum?, add).filter(|_| !digits.is_empty())
+}
+
 /// Kept out of line, or its slow conversion is made for every small number too.
 #[cold]
 #[inline(never)]
@@ -125,6 +142,19 @@ mod tests {
         assert_eq!(number("2.5").to_integer(), None);
         assert_eq!(number("9223372036854775808").to_integer(), None);
         assert_eq!(number("9007199254740993").to_double(), None);
+    }
+
+    #[test]
+    fn whole_numbers_of_any_length_are_read_and_no_other_byte_passes_for_a_digit() {
+        for length in 1..=19 {
+            let text = &"9081726354091827364"[..length];
+            assert_eq!(number(&format!("-{text}")), Number::Integer(-text.parse::<i64>().unwrap()));
+            for (at, byte) in (0..length).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
+                let mut changed = text.as_bytes().to_vec();
+                changed[at] = byte;
+                assert_eq!(decimal(&changed).is_some(), byte.is_ascii_digit());
+            }
+        }
     }
 
     #[test]

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use arrow::datatypes::SchemaRef;
-use arrow_flight::FlightData;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use leeway_engine::{Engine, Prepared, Results, Value};
@@ -20,6 +19,7 @@ use super::admission::{Admission, Turn};
 use super::history::{Entry, History};
 use crate::access::{Call, Connection};
 use crate::config::Seconds;
+use crate::download::Message;
 use crate::metrics::Metrics;
 use crate::status::{self, Result};
 use crate::{Config, wire};
@@ -93,7 +93,7 @@ impl Runner {
     }
 
     /// Executes a statement for its effects, and gives its short report. A query's rows are dropped.
-    pub async fn execute(&self, call: &Call, plan: Plan) -> Result<Vec<FlightData>> {
+    pub async fn execute(&self, call: &Call, plan: Plan) -> Result<Vec<Message>> {
         let (settings, reports) = (lone_settings(&plan.text), plan.prepared.has_effects());
         let messages = self.stream(&call.connection, plan, CancellationToken::new());
         let report = messages.try_filter(|_| std::future::ready(reports)).try_collect().await?;
@@ -107,11 +107,11 @@ impl Runner {
         connection: &Connection,
         plan: Plan,
         cancel: CancellationToken,
-    ) -> BoxStream<'static, Result<FlightData>> {
+    ) -> BoxStream<'static, Result<Message>> {
         connection.note_change();
         let entry = self.history.begin(&connection.user, &plan.text, plan.planning);
         let (sender, receiver) = mpsc::channel(READ_AHEAD);
-        let (runner, schema) = (self.clone(), wire::Encoder::new(plan.schema.clone()).first());
+        let (runner, schema) = (self.clone(), wire::first(&plan.schema));
         let end = self.spawn(async move {
             let outcome = runner.limited(cancel, runner.produce(plan, sender, &entry)).await;
             entry.end(outcome)
@@ -120,10 +120,10 @@ impl Runner {
         stream::iter([schema]).chain(ReceiverStream::new(receiver)).map(Ok).chain(failure).boxed()
     }
 
-    async fn produce(&self, plan: Plan, client: mpsc::Sender<FlightData>, entry: &Entry) -> Result<()> {
+    async fn produce(&self, plan: Plan, client: mpsc::Sender<Message>, entry: &Entry) -> Result<()> {
         let mut turn = Some(self.admission.enter().await?);
         let mut results = Reported { results: plan.prepared.execute().map_err(status::from_engine)?, entry };
-        let mut encoder = wire::Encoder::new(plan.schema);
+        let mut encoder = wire::Encoder::new(plan.schema)?;
         while let Some(batch) = results.results.try_next().await.map_err(status::from_engine)? {
             entry.update(|record| {
                 record.rows += batch.num_rows() as u64;
@@ -138,7 +138,7 @@ impl Runner {
         self.send(&client, last, &mut turn).await
     }
 
-    async fn send(&self, client: &mpsc::Sender<FlightData>, data: FlightData, turn: &mut Option<Turn>) -> Result<()> {
+    async fn send(&self, client: &mpsc::Sender<Message>, data: Message, turn: &mut Option<Turn>) -> Result<()> {
         let room = match timeout(SLOW_CLIENT, client.reserve()).await {
             Ok(room) => room,
             Err(_) => {

@@ -4,17 +4,18 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use arrow_flight::sql::{ProstMessageExt, TicketStatementQuery};
-use arrow_flight::{CancelStatus, FlightData, Ticket};
+use arrow_flight::{CancelStatus, Ticket};
 use futures::StreamExt;
 use futures::stream::{self, BoxStream};
 use parking_lot::Mutex;
-use prost::Message;
+use prost::Message as _;
 use tokio_util::sync::CancellationToken;
 use tonic::Status;
 
 use super::shelf::{Perishable, Shelf};
 use super::{Plan, Runner};
 use crate::access::Call;
+use crate::download::Message;
 use crate::status::{self, Result};
 
 /// The header by which a client asks for several endpoints. Unasked it gets one, as many read only the first.
@@ -36,7 +37,7 @@ enum Work {
     Once(Plan),
     /// One of several endpoints, which a client may fetch again after a failure.
     Part(Plan),
-    Done(Vec<FlightData>),
+    Done(Vec<Message>),
 }
 
 impl Perishable for Issued {
@@ -68,7 +69,7 @@ impl Tickets {
         tickets.collect()
     }
 
-    pub fn redeem(&self, call: &Call, name: &[u8]) -> Result<BoxStream<'static, Result<FlightData>>> {
+    pub fn redeem(&self, call: &Call, name: &[u8]) -> Result<BoxStream<'static, Result<Message>>> {
         let issued = self.shelf.get(call.user(), name).ok_or_else(unknown)?;
         let work = match &mut *issued.work.lock() {
             Some(Work::Part(plan)) => Work::Part(plan.clone()),

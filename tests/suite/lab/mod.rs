@@ -209,6 +209,10 @@ pub fn run_on(engine: &Engine, statement: &str) -> Outcome {
     guarded(execute(engine.clone(), engine.session(), statement.into()))
 }
 
+pub fn run_saved(engine: &Engine, plan: &[u8]) -> Outcome {
+    guarded(collect(engine.run_saved(plan)?, true))
+}
+
 async fn execute(engine: Engine, session: Session, statement: String) -> Outcome {
     answer(engine.prepare(&statement, &session, &[]).await?).await
 }

@@ -36,6 +36,9 @@ pub struct Job {
     rows: SetOnce<u64>,
 }
 
+/// The service by which coordinators open links.
+pub struct Links(pub Arc<Jobs>);
+
 /// The worker's end.
 struct Link {
     jobs: Arc<Jobs>,
@@ -90,7 +93,7 @@ impl Job {
 }
 
 #[async_trait::async_trait]
-impl Tasks for Arc<Jobs> {
+impl Tasks for Links {
     type LinkStream = BoxStream<'static, Result<ToCoordinator, Status>>;
 
     async fn link(&self, request: Request<Streaming<ToWorker>>) -> Result<Response<Self::LinkStream>, Status> {
@@ -101,10 +104,10 @@ impl Tasks for Arc<Jobs> {
         let job = Arc::new(Job::default());
         let relay = Relay::new(job.filters.clone());
         open.updates.into_iter().for_each(|update| relay.receive(update));
-        self.open.lock().insert(open.task.clone(), job.clone());
+        self.0.open.lock().insert(open.task.clone(), job.clone());
         let changes = relay.changes(&open.published);
         let heartbeat = tokio::time::interval_at(Instant::now() + HEARTBEAT, HEARTBEAT);
-        let link = Link { jobs: self.clone(), task: open.task, job, relay, inbound, changes, heartbeat };
+        let link = Link { jobs: self.0.clone(), task: open.task, job, relay, inbound, changes, heartbeat };
         let messages = stream::try_unfold(Some(link), async |link: Option<Link>| {
             let Some(mut link) = link else { return Ok(None) };
             let body = link.next().await?;

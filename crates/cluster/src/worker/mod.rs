@@ -74,7 +74,7 @@ impl Worker {
             server = server.tls_config(tls).map_err(unusable)?;
         }
         let stages = stage_runner(jobs.clone()).into_worker_server();
-        let links = TasksServer::new(jobs).max_decoding_message_size(usize::MAX);
+        let links = TasksServer::new(jobs::Links(jobs)).max_decoding_message_size(usize::MAX);
         tracing::info!("listening on {url}");
         let serving = server
             .add_service(tonic_health::server::health_reporter().1)

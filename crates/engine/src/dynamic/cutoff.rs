@@ -26,7 +26,12 @@ impl Cutoff {
         if !is_comparable(first_key) {
             return Ok(None);
         }
-        let leaders = sort_to_indices(first_key, Some(options), Some(count))?;
+        // With nulls last, Arrow would sort all the rows. So they go first, and as many more leaders are taken.
+        let nulls_skipped = if options.nulls_first { 0 } else { first_key.null_count() };
+        if count + nulls_skipped > first_key.len() {
+            return Ok(None);
+        }
+        let leaders = sort_to_indices(first_key, Some(options.nulls_first()), Some(count + nulls_skipped))?;
         let last = leaders.values().last().map(|row| ScalarValue::try_from_array(first_key, *row as usize));
         Ok(last.transpose()?.map(|value| Cutoff(vec![(value, options)])))
     }

@@ -1,19 +1,20 @@
 use std::sync::Arc;
 
-use datafusion::common::Result;
+use datafusion::common::{Result, internal_datafusion_err};
 use datafusion::physical_expr::aggregate::AggregateFunctionExpr;
 use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode, PhysicalGroupBy};
 use datafusion::physical_plan::union::UnionExec;
 use itertools::Itertools;
-use leeway_plan::ir::{Aggregate, AggregateFunction, Column, Expr, ExprKind, Relation};
+use leeway_plan::ir::{self, Aggregate, AggregateFunction, Column, Expr, ExprKind, Relation};
 use leeway_values::{Type, Value};
 
 use super::{Chain, Lowering, Node};
 use crate::aggregate::{arguments, bind, over_columns};
 use crate::dynamic::Key;
 use crate::expr::{Layout, column_name};
+use crate::operator::OperatorExec;
 use crate::remote::place;
-use crate::scan::Shape;
+use crate::scan::{MergeGroups, Shape};
 
 type Functions = Vec<Arc<AggregateFunctionExpr>>;
 
@@ -58,22 +59,42 @@ impl Lowering<'_> {
         aggregates: &[(Column, Aggregate)],
     ) -> Result<Node> {
         match base {
-            Relation::Scan(scan) if self.pushes_down() && !keys.is_empty() => {
-                let shape = Shape::Groups { keys: keys.to_vec(), aggregates: aggregates.to_vec() };
-                let scan = self.scan_operator(scan, &below, shape)?;
-                let functions = scan.grouping.iter().flat_map(|grouping| grouping.functions.clone()).collect();
-                let partials = Node::new(place(scan, self.run)?, keys.to_vec());
-                self.merge(partials, functions, &Layout::new(below.outputs), aggregates)
-            }
-            Relation::Scan(_) if self.has_dynamic_filters() && only_extremes(aggregates, &below) => {
+            Relation::Scan(_) if keys.is_empty() && self.has_dynamic_filters() && only_extremes(aggregates, &below) => {
                 let rows = self.extreme_rows(base, &below, aggregates)?;
                 self.group_rows(rows, keys, aggregates)
             }
+            Relation::Scan(scan) if self.pushes_down() => self.group_in_scan(scan, below, keys, aggregates),
             _ => {
                 let rows = self.lower(base, below)?;
                 self.group_rows(rows, keys, aggregates)
             }
         }
+    }
+
+    fn group_in_scan(
+        &self,
+        scan: &ir::Scan,
+        below: Chain,
+        keys: &[Column],
+        aggregates: &[(Column, Aggregate)],
+    ) -> Result<Node> {
+        let shape = Shape::Groups { keys: keys.to_vec(), aggregates: aggregates.to_vec() };
+        let scan = self.scan_operator(scan, &below, shape)?;
+        let grouping = scan.grouping.clone().ok_or_else(|| internal_datafusion_err!("a scan does not group"))?;
+        let (partials, input) = (Node::new(place(scan, self.run)?, keys.to_vec()), Layout::new(below.outputs));
+        let stock = stage(
+            AggregateMode::Final,
+            partials.clone().single(),
+            keys,
+            grouping.functions.clone(),
+            &input,
+            aggregates,
+        )?;
+        if keys.is_empty() {
+            return Ok(stock);
+        }
+        let partials = if partials.partitions() == 1 { partials } else { partials.hashed(keys, self.run.threads)? };
+        stock.under(|stock| Ok(OperatorExec::plan(Arc::new(MergeGroups { grouping, stock }), Some(partials.plan))))
     }
 
     /// Groups by the value, and counts the groups. Unlike one large set, that can spill and use every thread.

@@ -16,7 +16,7 @@ use tokio::sync::mpsc;
 use super::placement::goes_in_turn;
 use super::{Dispatch, Report, Task};
 use crate::explain::operators;
-use crate::operator::{Batches, Operator, OperatorExec, Plan};
+use crate::operator::{Batches, Operator, OperatorExec, Plan, detached};
 use crate::run::Run;
 use crate::scan::{Counts, Scan, Shape};
 use crate::{Error, portable};
@@ -147,11 +147,7 @@ impl Operator for Remote {
 
     /// A join does not read its probe side until its keys are published, so a task that starts this late has them.
     fn run(self: Arc<Self>, partition: usize, _: Batches, context: &TaskContext) -> Result<Batches> {
-        let context = Arc::new(
-            TaskContext::default()
-                .with_session_config(context.session_config().clone())
-                .with_runtime(context.runtime_env()),
-        );
+        let context = detached(context);
         let shares = if goes_in_turn(&self.whole) { 0..self.shares.len() } else { partition..partition + 1 };
         Ok(stream::iter(shares).map(move |share| self.start(share, context.clone())).try_flatten().boxed())
     }

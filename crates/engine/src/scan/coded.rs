@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::BooleanBuffer;
-use arrow::compute::take;
+
 use datafusion::common::{Result, internal_datafusion_err};
-use leeway_storage::Dictionary;
+use leeway_columns::{Dictionary, as_dictionary};
 use leeway_values::Value;
 
 use crate::sources::Part;
@@ -19,17 +19,6 @@ pub fn is_text(part: &Part, path: &str) -> bool {
     })
 }
 
-pub fn as_dictionary(array: &ArrayRef) -> Option<&Dictionary> {
-    array.as_dictionary_opt()
-}
-
-pub fn plain(array: &ArrayRef) -> Result<ArrayRef> {
-    match as_dictionary(array) {
-        Some(dictionary) => Ok(take(dictionary.values(), dictionary.keys(), None)?),
-        None => Ok(array.clone()),
-    }
-}
-
 /// The rows whose value passes a test.
 pub fn matching(array: &ArrayRef, test: impl Fn(&ArrayRef) -> Result<BooleanBuffer>) -> Result<BooleanBuffer> {
     let Some(dictionary) = as_dictionary(array) else { return test(array) };
@@ -39,8 +28,13 @@ pub fn matching(array: &ArrayRef, test: impl Fn(&ArrayRef) -> Result<BooleanBuff
         all if all == passes.len() => BooleanBuffer::new_set(keys.len()),
         _ => {
             let passes: Vec<bool> = passes.iter().collect();
-            let word =
-                |keys: &[u16]| keys.iter().rfold(0, |word, key| word << 1 | u64::from(passes[usize::from(*key)]));
+            let word = |keys: &[u16]| {
+                let mut flags = [0_u8; 64];
+                flags.iter_mut().zip(keys).for_each(|(flag, key)| *flag = passes[usize::from(*key)].into());
+                // The product has each byte's low bit in its top byte.
+                let bits = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+                flags.as_chunks().0.iter().rfold(0, |word, eight| word << 8 | bits(eight))
+            };
             BooleanBuffer::new(keys.chunks(64).map(word).collect(), 0, keys.len())
         }
     })

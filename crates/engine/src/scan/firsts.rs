@@ -38,8 +38,9 @@ impl Firsts {
             }
             self.keys.intern(&rows.keys().await?)?;
             self.seen.resize(self.keys.groups(), 0);
+            let groups = self.keys.indices();
             rows.keep(BooleanBuffer::collect_bool(rows.count(), |row| {
-                let seen = &mut self.seen[self.keys.indices()[row]];
+                let seen = &mut self.seen[groups[row]];
                 *seen += 1;
                 *seen <= self.count
             }));

@@ -56,11 +56,30 @@ impl Measure {
             Measure::File => text(part.chunk.sole_source_file()?),
             Measure::Constant(value) => Some(Range::only(value.clone())),
             Measure::Cast(value, cast) => {
-                let Range { ends, has_nulls } = value.range(part)?;
+                let is_numeric = cast.to.is_number() || matches!(cast.to, Type::Exact | Type::Rank);
+                let spelled = is_numeric.then(|| value.spelled(part)).flatten();
+                let Range { ends, has_nulls } = spelled.or_else(|| value.range(part))?;
                 let Some(ends) = ends else { return Some(Range { ends, has_nulls }) };
                 Some(Range { ends: Some(cast.apply(ends)?), has_nulls })
             }
         }
+    }
+
+    /// The field that it is, if nothing is done to that but to read it as a `ty`.
+    pub fn stored_as(&self, ty: &Type) -> Option<&Stored> {
+        match self {
+            Measure::Stored(stored) => Some(stored),
+            Measure::Cast(value, cast) if cast.to == *ty => value.stored_as(ty),
+            _ => None,
+        }
+    }
+
+    /// The range of a field that has drifted to text, as the numbers that it spells.
+    fn spelled(&self, part: &Part) -> Option<Range> {
+        let Measure::Stored(stored) = self else { return None };
+        let bounds = part.chunk.bounds(stored.path(part)?)?;
+        let (least, greatest) = bounds.spelled?;
+        Some(Range { ends: Some((least.into(), greatest.into())), has_nulls: bounds.nulls > 0 })
     }
 }
 

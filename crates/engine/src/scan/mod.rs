@@ -12,11 +12,13 @@ mod groups;
 mod interner;
 mod live;
 mod measure;
+mod merge;
 mod ordered;
 mod program;
 mod prune;
 mod rows;
 mod top;
+mod totals;
 
 use std::fmt;
 use std::sync::Arc;
@@ -38,6 +40,7 @@ use serde::{Deserialize, Serialize};
 use self::coded::is_text;
 pub use self::counts::Counts;
 use self::groups::Grouping;
+pub use self::merge::MergeGroups;
 use self::program::Program;
 use self::rows::Rows;
 use crate::Progress;
@@ -69,7 +72,7 @@ pub enum Shape {
     Top { keys: Vec<Key>, count: usize, filter: u32 },
     /// Like `Rows`, but it may leave out rows that come after the first `count` with the same keys.
     Firsts { keys: Vec<Column>, count: usize },
-    /// The keys and partial states of groups, some of them more than once. The aggregates read the outputs.
+    /// The keys, if any, and partial states of groups, some of them more than once. The aggregates read the outputs.
     Groups { keys: Vec<Column>, aggregates: Vec<(Column, Aggregate)> },
 }
 
@@ -233,7 +236,7 @@ impl Operator for Scan {
 
     fn run(self: Arc<Self>, partition: usize, _: Batches, context: &TaskContext) -> Result<Batches> {
         if let Some(grouping) = self.grouping.clone() {
-            return grouping.run(self.selections(partition).boxed(), context);
+            return Ok(grouping.run(self.selections(partition).boxed(), context));
         }
         Ok(match &self.spec.shape {
             Shape::InOrder { limit } => ordered::run(self.clone(), limit.unwrap_or(usize::MAX)),
@@ -260,6 +263,7 @@ impl fmt::Display for Scan {
             Shape::Firsts { keys, count } => {
                 write!(f, ", first {count} of each [{}]", keys.iter().map(column_name).format(", "))?
             }
+            Shape::Groups { keys, .. } if keys.is_empty() => write!(f, ", totalled")?,
             Shape::Groups { keys, .. } => write!(f, ", grouped by [{}]", keys.iter().map(column_name).format(", "))?,
         }
         for (Subscription { filter, keys, .. }, dynamic) in subscriptions.iter().zip(&self.program.dynamic) {

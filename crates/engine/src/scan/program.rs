@@ -83,6 +83,8 @@ pub struct Stored {
 pub struct Filter {
     pub slot: usize,
     pub test: Test,
+    /// It passes only rows whose stored value is one of these.
+    pub lookup: Option<(Stored, Vec<Value>)>,
     pub shown: String,
 }
 
@@ -144,7 +146,7 @@ impl Program {
                 other => format!("{other:?}"),
             };
             let test = Test::new(&predicate, &|operand| builder.measure(operand));
-            builder.program.filters.push(Filter { slot, test, shown });
+            builder.program.filters.push(Filter { slot, lookup: test.lookup(), test, shown });
         }
         for subscription in &spec.subscriptions {
             let keys = subscription.keys.iter().map(|key| builder.slot(&key.column)).try_collect()?;

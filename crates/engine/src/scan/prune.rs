@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use datafusion::common::ScalarValue;
 use leeway_plan::ir::{Comparison, Expr, ExprKind};
+use leeway_values::{Type, Value};
 
 use super::measure::Measure;
+use super::program::Stored;
 use crate::range::Range;
 use crate::sources::Part;
 
@@ -66,6 +68,27 @@ impl Test {
                 .map(|value| Test::Compare(Comparison::Equal, value, Arc::new(Measure::Constant(true.into())))),
         };
         test.unwrap_or(Test::Unknown)
+    }
+
+    /// The field and the values of a test that it equals one of them.
+    pub fn lookup(&self) -> Option<(Stored, Vec<Value>)> {
+        let among = |field: &Measure, list: &[Arc<Measure>]| {
+            let constants = list.iter().map(|item| match &**item {
+                Measure::Constant(ScalarValue::Int64(Some(integer))) => Some(Value::Integer(*integer)),
+                Measure::Constant(ScalarValue::Utf8View(Some(text))) => Some(Value::String(text.clone())),
+                _ => None,
+            });
+            let values = constants.collect::<Option<Vec<_>>>()?;
+            let ty = if values.first()?.as_str().is_some() { Type::String } else { Type::BigInt };
+            Some((field.stored_as(&ty)?.clone(), values))
+        };
+        match self {
+            Test::Compare(Comparison::Equal, left, right) => {
+                among(left, std::slice::from_ref(right)).or_else(|| among(right, std::slice::from_ref(left)))
+            }
+            Test::In(value, list) => among(value, list),
+            _ => None,
+        }
     }
 
     pub fn outcomes(&self, part: &Part) -> Outcomes {

@@ -11,10 +11,11 @@ use arrow::compute::{FilterBuilder, FilterPredicate};
 use arrow::datatypes::UInt32Type;
 use datafusion::common::{Result, ScalarValue, internal_datafusion_err};
 use itertools::Itertools;
+use leeway_columns::{as_dictionary, plain};
 use leeway_storage::Form;
 
 use super::Scan;
-use super::coded::{as_dictionary, choose, is_text, is_true, matching, plain};
+use super::coded::{choose, is_text, is_true, matching};
 use super::program::{Coding, Dynamic, Slot, Source};
 use super::prune::Outcomes;
 use crate::Error;
@@ -106,10 +107,18 @@ impl Rows {
                     return Ok(None);
                 }
             } else if outcomes != Outcomes::ALWAYS {
-                undecided.push(filter.slot);
+                undecided.push(filter);
             }
         }
-        Ok(Some(undecided))
+        for filter in &undecided {
+            if let Some((stored, values)) = &filter.lookup
+                && let Some(path) = stored.path(part)
+                && !part.chunk.may_hold(path, values).await.map_err(Error::from)?
+            {
+                return Ok(None);
+            }
+        }
+        Ok(Some(undecided.into_iter().map(|filter| filter.slot).collect()))
     }
 
     fn first(scan: &Arc<Scan>, part: &Part, count: usize) -> Rows {
@@ -166,7 +175,7 @@ impl Rows {
     pub fn shrink(&mut self) -> Result<()> {
         for slot in 0..self.values.len() {
             if self.values[slot].is_some() {
-                let array = self.get(slot).map(|array| self.compact(array))?;
+                let array = plain(&self.get(slot)?).map(|array| self.compact(array))?;
                 self.values[slot] = Some(Narrowing { array, masks_applied: 0 });
             }
         }
@@ -196,6 +205,18 @@ impl Rows {
         scan.program.outputs.iter().map(|slot| self.get(*slot)).collect()
     }
 
+    pub async fn some_outputs(&mut self, places: &[usize]) -> Result<Vec<ArrayRef>> {
+        self.fetch(&places.iter().map(|place| self.scan.program.outputs[*place]).collect_vec()).await
+    }
+
+    /// An output's least and greatest value, if the chunk's bounds tell them. Bounds do not tell the sign of a zero.
+    pub fn extremes(&self, place: usize) -> Option<ArrayRef> {
+        let measure = self.scan.program.measure(self.scan.program.outputs[place]).filter(|_| self.masks.is_empty())?;
+        let (least, greatest) = measure.range(&self.part).filter(|_| !self.part.chunk.is_live())?.ends?;
+        let ty = self.scan.outputs.schema().field(place).data_type();
+        ScalarValue::iter_to_array([least, greatest]).ok().filter(|ends| ends.data_type() == ty && !ty.is_floating())
+    }
+
     pub async fn finish(mut self) -> Result<RecordBatch> {
         let scan = self.scan.clone();
         let columns = self.fetch(&scan.program.outputs).await?.into_iter().map(|array| self.compact(array)).collect();
@@ -214,7 +235,7 @@ impl Rows {
 
     pub async fn fetch(&mut self, slots: &[usize]) -> Result<Vec<ArrayRef>> {
         self.load(slots).await?;
-        slots.iter().map(|slot| plain(&self.get(*slot)?)).collect()
+        slots.iter().map(|slot| Ok(plain(&self.get(*slot)?)?)).collect()
     }
 
     /// Fills these slots and those that they read. All that must come from storage comes in one call.
@@ -248,15 +269,11 @@ impl Rows {
             let Slot { source: Source::Stored(stored), coding, .. } = &scan.program.slots[*slot] else { continue };
             let Some((path, form)) = stored.request(&self.part) else { continue };
             let as_text = || form == Form::Verbatim || form == Form::Native && is_text(&self.part, &path);
-            if (*coding == Coding::Always || *coding == Coding::IfText && as_text())
-                && let positions = self.positions()?
-                && let Some(dictionary) = self.part.chunk.dictionary(&path, form, positions.as_deref())
-            {
-                self.set(*slot, dictionary);
-            } else {
-                waiting.push(*slot);
-                requests.push((path, form));
+            if *coding == Coding::Always || *coding == Coding::IfText && as_text() {
+                self.part.chunk.favor_dictionary(&path, form);
             }
+            waiting.push(*slot);
+            requests.push((path, form));
         }
         if !requests.is_empty() {
             let positions = self.positions()?;
@@ -311,7 +328,7 @@ impl Rows {
                         return Ok(Arc::new(dictionary.with_values(values)));
                     }
                 }
-                let inputs = inputs.iter().map(|input| plain(&self.get(*input)?)).try_collect()?;
+                let inputs = inputs.iter().map(|input| Ok(plain(&self.get(*input)?)?)).collect::<Result<_>>()?;
                 apply(value, inputs, self.count)
             }
         }

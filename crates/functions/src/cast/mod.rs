@@ -15,7 +15,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BinaryBuilder, new_null_array};
-use arrow::datatypes::{DataType, Int64Type};
+use arrow::datatypes::{DataType, Float64Type, Int64Type};
 use leeway_values::time_format::TimeFormat;
 use leeway_values::{CastRule, Type, any};
 
@@ -98,7 +98,12 @@ fn to_scalar(call: &mut Call, to: &Type, rule: &Rule) -> Result<ArrayRef, String
             let range = whole_range(to);
             each(call, |value| value.integer(explicit).filter(|integer| range.contains(integer)))
         }
-        Type::Float | Type::Double => each(call, |value| value.double(explicit)),
+        Type::Float | Type::Double => match call.args[0].as_primitive_opt::<Int64Type>() {
+            Some(integers) if are_small(integers.values()) => {
+                Ok(Arc::new(integers.unary::<_, Float64Type>(|integer| integer as f64)))
+            }
+            _ => each(call, |value| value.double(explicit)),
+        },
         Type::Exact => each(call, |value| Some(value.number(explicit)?.key())),
         Type::Date => each(call, |value| value.date(rule)),
         Type::Time => each(call, |value| value.time(rule)),
@@ -106,6 +111,11 @@ fn to_scalar(call: &mut Call, to: &Type, rule: &Rule) -> Result<ArrayRef, String
         Type::Ip => each(call, |value: Scalar| value.ip()),
         _ => each(call, |_| None::<bool>).map(|nulls| new_null_array(&arrow_type(to), nulls.len())),
     }
+}
+
+/// Whether a double surely holds each of them.
+fn are_small(integers: &[i64]) -> bool {
+    integers.iter().fold(0, |bits, integer| bits | integer.wrapping_add(1 << 52)) >> 53 == 0
 }
 
 /// A `rank` for each value of an `any` array, or null where `write` gives false.

@@ -1,24 +1,24 @@
 //! Values as text, as JSON and as `any`.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::DataType;
+use leeway_columns::slices;
 use leeway_values::any::{self, STRING_MARK};
 use leeway_values::time::{self, MICROS_PER_DAY, MICROS_PER_SECOND};
 
 use super::Rule;
 use super::scalar::Scalar;
 use crate::json;
-use crate::kernel::{Call, slices};
+use crate::kernel::Call;
 
 pub(super) fn to_string(call: &mut Call, rule: &Rule) -> Result<ArrayRef, String> {
     let (array, explicit) = (call.array(0)?, *rule == Rule::Explicit);
     if let Some(values) = array.as_binary_view_opt().filter(|_| !explicit) {
-        return slices(
-            values,
-            (0..call.rows).map(|row| values.is_valid(row).then(|| (row, any::text(values.value(row))))),
-        );
+        let text = |row| Some((row, str::from_utf8(any::text(values.is_valid(row).then(|| values.value(row))?)).ok()?));
+        return Ok(Arc::new(slices(values, (0..call.rows).map(text))));
     }
     call.write(|row, out| {
         array.is_valid(row).then(|| match Scalar::at(&array, row) {

@@ -4,8 +4,9 @@ use arrow::array::{
     Array, ArrayAccessor, ArrayRef, BinaryViewArray, BooleanArray, Date32Array, Float64Array, Int64Array,
     StringViewArray, StringViewBuilder, Time64MicrosecondArray, TimestampMicrosecondArray, UInt32Array,
 };
+use leeway_columns::slices;
 
-use super::{Failure, Output, slices};
+use super::{Failure, Output};
 
 /// The longest text that a function may build.
 pub const MAX_TEXT_BYTES: usize = 1 << 28;
@@ -134,9 +135,9 @@ impl Call<'_> {
         let texts = self.text(index)?;
         let parts = (0..self.rows).map(|row| {
             let position = texts.position(row)?;
-            Some((position, part(row, texts.array.value(position))?.as_bytes()))
+            Some((position, part(row, texts.array.value(position))?))
         });
-        slices(&texts.array, parts)
+        Ok(Arc::new(slices(&texts.array, parts)))
     }
 
     /// As [`Call::map`], for rows that can fail.

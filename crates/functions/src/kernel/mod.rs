@@ -19,7 +19,7 @@ use leeway_values::{Type, Value};
 
 pub use call::{Call, MAX_TEXT_BYTES, Reader};
 pub use compiled::{Compiled, CompiledRows};
-pub use output::{Date, Output, Time, Timestamp, as_any, slices};
+pub use output::{Date, Output, Time, Timestamp, as_any};
 
 pub trait Kernel: Send + Sync {
     /// Gives `rows` values. Each argument has that many too, or one if it is a constant.

@@ -3,14 +3,14 @@ use std::net::Ipv6Addr;
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayRef, ArrowPrimitiveType, AsArray, BooleanArray, ByteView, FixedSizeBinaryArray, GenericByteViewArray,
-    ListArray, NullBufferBuilder, PrimitiveArray, StringViewArray, make_view,
+    ArrayRef, AsArray, BooleanArray, FixedSizeBinaryArray, ListArray, NullBufferBuilder, StringViewArray,
 };
-use arrow::buffer::OffsetBuffer;
+use arrow::buffer::{BooleanBuffer, OffsetBuffer};
 use arrow::datatypes::{
-    ByteViewType, DataType, Date32Type, Decimal128Type, Field, Float64Type, Int64Type, Time64MicrosecondType,
+    DataType, Date32Type, Decimal128Type, Field, Float64Type, Int64Type, Time64MicrosecondType,
     TimestampMicrosecondType,
 };
+use leeway_columns::{Nulls, primitives};
 
 use crate::TIME_ZONE;
 
@@ -31,18 +31,14 @@ pub struct Time(pub i64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Timestamp(pub i64);
 
-/// Unlike Arrow's own `collect`, it touches no bitmap until it meets a null.
-fn primitives<T: ArrowPrimitiveType>(values: impl Iterator<Item = Option<T::Native>>) -> PrimitiveArray<T> {
-    let mut nulls = NullBufferBuilder::new(values.size_hint().0);
-    let values: Vec<_> = values.inspect(|value| nulls.append(value.is_some())).map(Option::unwrap_or_default).collect();
-    PrimitiveArray::new(values.into(), nulls.finish())
-}
-
 impl Output for bool {
     fn collect(values: impl Iterator<Item = Option<bool>>) -> ArrayRef {
-        let mut nulls = NullBufferBuilder::new(values.size_hint().0);
-        let bits = values.inspect(|value| nulls.append(value.is_some())).map(Option::unwrap_or_default).collect();
-        Arc::new(BooleanArray::new(bits, nulls.finish()))
+        let mut nulls = Nulls::default();
+        let truths = nulls.fill(values);
+        Arc::new(BooleanArray::new(
+            BooleanBuffer::collect_bool(truths.len(), |row| truths[row]),
+            nulls.finish(truths.len()),
+        ))
     }
 }
 
@@ -128,21 +124,4 @@ impl<T: Output> Output for Vec<T> {
 /// Texts that hold the encoding of `any`, as that type.
 pub fn as_any(texts: ArrayRef) -> ArrayRef {
     texts.as_string_view_opt().map_or(texts.clone(), |texts| Arc::new(texts.clone().to_binary_view()))
-}
-
-/// Texts that point into the buffers of `source`: each is the position of one of its values, and a part of that value.
-pub fn slices<'a, T: ByteViewType>(
-    source: &GenericByteViewArray<T>,
-    parts: impl Iterator<Item = Option<(usize, &'a [u8])>>,
-) -> Result<ArrayRef, String> {
-    let (buffers, mut nulls) = (source.data_buffers(), NullBufferBuilder::new(parts.size_hint().0));
-    let view = |(position, part): (usize, &[u8])| {
-        // A part that is short enough is copied into its view, and then the buffer and the offset are ignored.
-        let buffer = ByteView::from(source.views()[position]).buffer_index;
-        let start = buffers.get(buffer as usize).map_or(0, |buffer| buffer.as_ptr().addr());
-        make_view(part, buffer, part.as_ptr().addr().wrapping_sub(start) as u32)
-    };
-    let views: Vec<_> = parts.inspect(|part| nulls.append(part.is_some())).map(|part| part.map_or(0, view)).collect();
-    let texts = StringViewArray::try_new(views.into(), buffers.to_vec(), nulls.finish());
-    Ok(Arc::new(texts.map_err(|error| error.to_string())?))
 }

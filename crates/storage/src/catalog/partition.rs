@@ -62,8 +62,8 @@ impl Partition {
 
     pub fn bounds(&self, path: &str, rows: usize) -> Option<Bounds> {
         Some(match self.get(path)? {
-            Value::Null => Bounds { range: None, nulls: rows },
-            value => Bounds { range: Some((value.clone(), value.clone())), nulls: 0 },
+            Value::Null => Bounds::new(None, rows),
+            value => Bounds::new(Some((value.clone(), value.clone())), 0),
         })
     }
 

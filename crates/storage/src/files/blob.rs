@@ -62,6 +62,10 @@ impl Blob {
         Ok(Arc::new(Blob { file: file.clone(), access, bytes_read: AtomicU64::new(0) }))
     }
 
+    pub fn is_remote(&self) -> bool {
+        matches!(self.access, Access::Remote { .. })
+    }
+
     pub fn bytes_read(&self) -> u64 {
         self.bytes_read.load(Ordering::Relaxed)
     }

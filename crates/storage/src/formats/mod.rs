@@ -80,7 +80,8 @@ pub enum Extent {
 
 impl Input {
     pub fn detect(blob: &Arc<Blob>) -> Result<Arc<Input>> {
-        let fingerprint = blob.fingerprint()?;
+        // Parquet ends with its footer, so it cannot grow.
+        let fingerprint = if blob.file.name.ends_with(".parquet") { 0 } else { blob.fingerprint()? };
         Ok(Input::new(blob.file.clone(), detect::format(blob)?, fingerprint))
     }
 

@@ -197,7 +197,7 @@ impl Piece {
 impl crate::Column {
     pub(super) fn into_findings(self) -> (Option<ArrayRef>, Option<Bounds>) {
         let is_clean = *self.values.data_type() != arrow::datatypes::DataType::BinaryView;
-        (Some(self.values), is_clean.then_some(self.bounds))
+        (Some(self.values), Some(self.bounds).filter(|bounds| is_clean || bounds.spelled.is_some()))
     }
 }
 

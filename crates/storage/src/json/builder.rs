@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BinaryViewArray, NullArray, NullBufferBuilder, StringViewArray};
 use arrow::datatypes::{DataType, TimeUnit};
+use leeway_columns::Views;
 use leeway_values::{Kinds, Type};
 
-use super::unchecked::Views;
 use super::words::{self, to_double};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -15,7 +15,7 @@ pub(crate) mod scalar;
 pub(crate) mod split;
 #[cfg(test)]
 pub(crate) mod tests;
-pub(crate) mod unchecked;
+
 mod walk;
 pub(crate) mod words;
 

@@ -8,7 +8,7 @@ use hashbrown::HashTable;
 use super::{MAX_PATHS, Request};
 use crate::Form;
 
-const MAX_NAME_BYTES: usize = 256 << 20;
+const MAX_NAME_BYTES: usize = 64 << 20;
 
 pub type PathId = u32;
 /// The document itself.

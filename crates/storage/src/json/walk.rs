@@ -1,11 +1,12 @@
 //! The fast path: indexes lines, then visits only the keys that may matter and notes their values.
 
+use leeway_columns::{Simd, Work, run_fastest};
+
 use super::Request;
 use super::cells::{Cell, Cells, Token};
 use super::index::{Container, Index, Map};
 use super::keys::{Keys, Sieve, UNREAD};
 use super::paths::{PathId, Paths, ROOT};
-use super::unchecked::{Simd, Work, run_fastest};
 
 /// What is kept from one walk to the next.
 pub struct Walker {
@@ -75,7 +76,7 @@ impl Walker {
     /// length of those.
     pub fn walk(&mut self, mut walk: Walk) -> usize {
         run_fastest(Indexing { index: &mut self.index, text: walk.text, length: walk.length });
-        if let Err(row) = run_fastest((&mut *self, &mut walk)) {
+        if let Err(row) = run_fastest(Noting(self, &mut walk)) {
             walk.cells.take_back(row);
             self.index.lines.truncate((row - walk.first_row) as usize);
         }
@@ -124,12 +125,14 @@ impl Work for Indexing<'_> {
 }
 
 /// Notes the members of the lines that were indexed, up to the first row in which a path comes twice.
-impl Work for (&mut Walker, &mut Walk<'_>) {
+struct Noting<'a, 'b>(&'a mut Walker, &'a mut Walk<'b>);
+
+impl Work for Noting<'_, '_> {
     type Output = Result<(), u32>;
 
     #[inline(always)]
     fn run(self, _: impl Simd) -> Result<(), u32> {
-        let (walker, walk) = self;
+        let Noting(walker, walk) = self;
         walker.choose_keys(walk);
         let Walker { index, keys: known, candidates, members, objects, .. } = walker;
         objects.clear();

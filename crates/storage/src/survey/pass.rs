@@ -9,6 +9,7 @@ use leeway_values::{Demand, Kinds, Type};
 
 use super::known::{Known, Needs, Part};
 use super::progress::Meter;
+use crate::cache::ColumnKey;
 use crate::files::{Blob, File};
 use crate::formats::{BadRecords, Cells, Findings, Input, Piece};
 use crate::json::Request;
@@ -151,7 +152,7 @@ impl Store {
             let forms_agree = !matches!(kinds.scalar_type(), Type::Double | Type::Timestamp);
             let form = if forms_agree { Form::Native } else { *form };
             if let Some(values) = values.filter(|_| !(kinds.has(Kinds::OBJECT) && kinds.only(Kinds::OBJECT))) {
-                self.caches.keep_column(&piece.input, &piece.extent, path, form, values);
+                self.caches.keep_column(ColumnKey::new(&piece.input, &piece.extent, path, form), values);
             }
             all_bounds.extend(bounds.filter(|_| form == Form::Native).map(|bounds| (path.clone(), bounds)));
         }

@@ -14,7 +14,7 @@ async fn what_was_read_is_not_read_again() {
     let data = Data::new(&[("a.json", numbered(0..100).as_bytes())]);
     let indices = data.store.resolve(&["a"]).await.unwrap();
     let chunk = data.chunks(&["n"]).await.remove(0);
-    assert_eq!(chunk.bounds("n"), Some(Bounds { range: Some((Value::Integer(0), Value::Integer(99))), nulls: 0 }));
+    assert_eq!(chunk.bounds("n"), Some(Bounds::new(Some((Value::Integer(0), Value::Integer(99))), 0)));
     for (path, rows, bytes) in
         [("n", None, 0), ("s", Some(&[5][..]), chunk.bytes()), ("s", None, chunk.bytes()), ("s", Some(&[5]), 0)]
     {

@@ -40,7 +40,7 @@ async fn folders_are_fields() {
     ]);
     let chunks = data.chunks(&["y"]).await;
     let year = Value::Integer(2026);
-    assert_eq!(chunks[1].bounds("y"), Some(Bounds { range: Some((year.clone(), year)), nulls: 0 }));
+    assert_eq!(chunks[1].bounds("y"), Some(Bounds::new(Some((year.clone(), year)), 0)));
     assert_eq!(column(&chunks, "r", Form::Native).await, ["eu/w", "null"]);
     let sources = [r#"{"y":2026,"h":"09","r":"eu/w"}"#, r#"{"y":"own","y":2026,"h":"10","r":null}"#];
     assert_eq!(column(&chunks, "", Form::Source).await, sources);

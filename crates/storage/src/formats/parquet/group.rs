@@ -1,6 +1,6 @@
 //! Reading one row group.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use arrow::array::{
@@ -9,6 +9,7 @@ use arrow::array::{
 use arrow::compute::{cast, concat_batches, is_not_null};
 use arrow::datatypes::{DataType, Float32Type, Float64Type, Int64Type, TimeUnit, TimestampMicrosecondType};
 use arrow::error::ArrowError;
+use leeway_columns::as_dictionary;
 use leeway_values::any::STRING_MARK;
 use parquet::DecodeResult;
 use parquet::arrow::ProjectionMask;
@@ -97,8 +98,23 @@ impl Group<'_> {
         parsed.bad.as_ref().map(|bad| Error::bad_file(name, &bad.reason)).map_or(Ok(Some(parsed)), Err)
     }
 
-    /// The values of scalars as they are stored, and of structs with only one of their members.
+    /// Those of these leaves that can be had whole as dictionaries.
+    pub fn coded_leaves(&self, leaves: &BTreeSet<usize>, rows: Option<&[u32]>) -> Result<BTreeMap<usize, ArrayRef>> {
+        let leaves = leaves.iter().filter(|_| rows.is_none());
+        leaves.filter_map(|leaf| self.coded(*leaf).map(|values| Some((*leaf, values?))).transpose()).collect()
+    }
+
+    /// The values of scalars as they are stored, perhaps as dictionaries, and of structs with one of their members.
     pub(super) fn decode(&self, nodes: &[&Node], rows: Option<&[u32]>) -> Result<Vec<ArrayRef>> {
+        let leaf = |node: &Node| Some(node.leaves.start).filter(|_| node.sort != Sort::Struct);
+        let coded = self.coded_leaves(&nodes.iter().filter_map(|node| leaf(node)).collect(), rows)?;
+        let coded = |node: &Node| coded.get(&leaf(node)?).cloned();
+        let others: Vec<_> = nodes.iter().copied().filter(|node| coded(node).is_none()).collect();
+        let mut others = self.decode_plain(&others, rows)?.into_iter();
+        Ok(nodes.iter().filter_map(|node| coded(node).or_else(|| others.next())).collect())
+    }
+
+    fn decode_plain(&self, nodes: &[&Node], rows: Option<&[u32]>) -> Result<Vec<ArrayRef>> {
         let bytes = |leaf: &usize| self.metadata.column(*leaf).compressed_size();
         let leaves = nodes.iter().filter_map(|node| node.leaves.clone().min_by_key(bytes)).collect();
         let Some(batch) = self.whole_batch(&leaves, rows)? else {
@@ -171,6 +187,9 @@ impl Group<'_> {
 pub(super) fn typed(node: &Node, values: &ArrayRef, form: Form) -> Result<ArrayRef, ArrowError> {
     if values.logical_null_count() == values.len() {
         return Ok(strings::absent(form, values.len()));
+    }
+    if let Some(dictionary) = as_dictionary(values) {
+        return Ok(Arc::new(dictionary.with_values(typed(node, dictionary.values(), form)?)));
     }
     Ok(match node.sort {
         Sort::Struct => Arc::new(is_not_null(values)?),

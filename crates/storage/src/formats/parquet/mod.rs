@@ -1,6 +1,8 @@
 //! Parquet from any writer. A row means what its JSON would: scalars in no list or map are read straight into the
 //! same columns, and everything else does go by way of JSON.
 
+mod bloom;
+mod coded;
 mod encode;
 mod group;
 mod schema;
@@ -15,6 +17,7 @@ use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, ParquetMetaDataPushDecoder};
 
+pub use self::bloom::{Bloom, has_bloom};
 pub use self::group::Group;
 pub use self::schema::Sort;
 use self::schema::{Layout, Node};
@@ -24,8 +27,10 @@ use crate::files::Blob;
 use crate::ingest::segment::Segment;
 use crate::{Error, Result, Store};
 
-/// Most footers fit, and so take one request.
+/// Most footers fit, and so take one request of an object store.
 const TAIL_BYTES: u64 = 64 << 10;
+/// The footer's length, and the mark of Parquet.
+const END_BYTES: u64 = 8;
 
 pub struct Footer {
     arrow: ArrowReaderMetadata,
@@ -45,12 +50,13 @@ impl Store {
 impl Footer {
     fn read(blob: &Blob) -> Result<Footer> {
         let (size, invalid) = (blob.file.size, |error| damaged(blob, error));
-        let tail = size.saturating_sub(TAIL_BYTES)..size;
+        let tail = size.saturating_sub(if blob.is_remote() { TAIL_BYTES } else { END_BYTES })..size;
         let bytes = blob.range(tail.clone())?;
         let refuse = |reason| Err(Error::bad_file(&blob.file.name, reason));
         match bytes.last_chunk::<8>() {
             Some([.., b'P', b'A', b'R', b'E']) => return refuse("it is encrypted"),
-            Some(&[a, b, c, d, b'P', b'A', b'R', b'1']) if u64::from(u32::from_le_bytes([a, b, c, d])) + 8 <= size => {}
+            Some(&[a, b, c, d, b'P', b'A', b'R', b'1'])
+                if u64::from(u32::from_le_bytes([a, b, c, d])) + END_BYTES <= size => {}
             _ => return refuse("it has no Parquet footer, so it is unfinished or not Parquet"),
         }
         let decoder = ParquetMetaDataPushDecoder::try_new(size).map_err(invalid)?;

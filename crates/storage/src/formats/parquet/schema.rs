@@ -23,6 +23,7 @@ pub struct Layout {
     pub schema: SchemaRef,
     /// Every field that is in no list or map, parents first.
     pub nodes: Vec<Node>,
+    pub leaf_types: Vec<DataType>,
     /// The nodes that alone hold the values of their path, and are not read by way of JSON.
     direct: HashMap<String, usize>,
 }
@@ -52,9 +53,9 @@ pub enum Sort {
 impl Layout {
     pub fn of(metadata: &ParquetMetaData) -> Result<Layout, ParquetError> {
         let written = parquet_to_arrow_schema(metadata.file_metadata().schema_descr(), None)?;
-        let mut walk = Walk { metadata, leaf: 0, nodes: Vec::new() };
+        let mut walk = Walk { metadata, leaf_types: Vec::new(), nodes: Vec::new() };
         let schema = Arc::new(Schema::new(walk.fields(written.fields(), Some(&[]))));
-        Ok(Layout { schema, direct: direct(&walk.nodes), nodes: walk.nodes })
+        Ok(Layout { schema, direct: direct(&walk.nodes), nodes: walk.nodes, leaf_types: walk.leaf_types })
     }
 
     pub fn direct(&self, path: &str) -> Option<&Node> {
@@ -100,7 +101,7 @@ fn direct(nodes: &[Node]) -> HashMap<String, usize> {
 /// Goes through the fields in the order of the file's leaves.
 struct Walk<'a> {
     metadata: &'a ParquetMetaData,
-    leaf: usize,
+    leaf_types: Vec<DataType>,
     nodes: Vec<Node>,
 }
 
@@ -111,7 +112,7 @@ impl Walk<'_> {
     }
 
     fn field(&mut self, field: &FieldRef, parents: Option<&[String]>) -> FieldRef {
-        let (position, first_leaf) = (self.nodes.len(), self.leaf);
+        let (position, first_leaf) = (self.nodes.len(), self.leaf_types.len());
         let steps = parents.map(|parents| [parents, std::slice::from_ref(field.name())].concat());
         let (ty, sort) = match field.data_type() {
             DataType::Struct(members) => (DataType::Struct(self.fields(members, steps.as_deref())), Sort::Struct),
@@ -119,9 +120,13 @@ impl Walk<'_> {
             DataType::Map(entries, sorted) => (DataType::Map(self.field(entries, None), *sorted), Sort::Collection),
             scalar => self.scalar(scalar),
         };
+        self.leaf_types.extend((!ty.is_nested()).then(|| ty.clone()));
         let note = if ty.is_nested() { None } else { self.note(first_leaf, steps.is_some()) };
         if let Some(steps) = steps {
-            self.nodes.insert(position, Node { path: steps.join("."), steps, leaves: first_leaf..self.leaf, sort });
+            self.nodes.insert(
+                position,
+                Node { path: steps.join("."), steps, leaves: first_leaf..self.leaf_types.len(), sort },
+            );
         }
         let metadata = note.map(|note| (NOTE.to_owned(), note.to_owned())).into_iter().collect();
         Arc::new(field.as_ref().clone().with_data_type(ty).with_metadata(metadata))
@@ -140,9 +145,9 @@ impl Walk<'_> {
         }
     }
 
-    fn scalar(&mut self, ty: &DataType) -> (DataType, Sort) {
-        let (leaf, schema) = (self.leaf, self.metadata.file_metadata().schema_descr());
-        self.leaf += 1;
+    fn scalar(&self, ty: &DataType) -> (DataType, Sort) {
+        let (leaf, schema) = (self.leaf_types.len(), self.metadata.file_metadata().schema_descr());
+
         let is_int96 = schema.columns().get(leaf).is_some_and(|column| column.physical_type() == Physical::INT96);
         let sort = match ty {
             // Nanoseconds would overflow after the year 2262.

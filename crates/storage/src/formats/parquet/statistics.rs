@@ -1,22 +1,16 @@
 //! What a row group tells of a column without its values being read.
 
-use std::sync::Arc;
-
+use arrow::array::AsArray;
 use leeway_values::number::Number;
 use leeway_values::{Kinds, Type, Value};
-use parquet::basic::{ConvertedType, Encoding, SortOrder};
-use parquet::column::page::{Page, PageReader};
+use parquet::basic::{ConvertedType, SortOrder};
 use parquet::file::metadata::ColumnChunkMetaData;
-use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::file::statistics::Statistics;
 
 use super::group::{Group, micros};
+use super::has_bloom;
 use super::schema::{Node, Sort};
-use super::{damaged, encode};
 use crate::{Bounds, Result};
-
-const OUTSIDE_THE_DICTIONARY: [Encoding; 3] =
-    [Encoding::PLAIN, Encoding::DELTA_BYTE_ARRAY, Encoding::DELTA_LENGTH_BYTE_ARRAY];
 
 pub struct Summary {
     pub kinds: Kinds,
@@ -40,14 +34,12 @@ impl Group<'_> {
         let (Some(statistics), Some(has_values)) = (column.statistics(), has_values(node.leaves.start)) else {
             return Ok(None);
         };
-        let bounds = |range| Some(Bounds { range, nulls: statistics.null_count_opt().unwrap_or(0) as usize });
+        let nulls = statistics.null_count_opt().unwrap_or(0) as usize;
+        let bounds = |range| Some(Bounds { has_bloom: has_bloom(column), ..Bounds::new(range, nulls) });
         Ok(match node.sort {
             _ if !has_values => summary(Kinds::NONE, bounds(None)),
             Sort::Whole => integers(column, statistics).and_then(|(min, max)| {
-                let kinds = Kinds::of_number(Number::Integer(min)) | Kinds::of_number(Number::Integer(max));
-                // Between two large ends that doubles hold, there may be a number that none does.
-                let certain = kinds.has(Kinds::INEXACT) || min.unsigned_abs().max(max.unsigned_abs()) <= 1 << 53;
-                summary(kinds, bounds(Some((Value::Integer(min), Value::Integer(max))))).filter(|_| certain)
+                summary(kinds_between(min, max)?, bounds(Some((Value::Integer(min), Value::Integer(max)))))
             }),
             Sort::Timestamp(unit) => {
                 let time = |units| Value::Timestamp(micros(units, unit));
@@ -62,7 +54,7 @@ impl Group<'_> {
                 let kinds = match range {
                     // Numbers, times and dashes start with a digit or a sign.
                     Some((min, max)) if min >= ":" || min >= "." && max < "0" => Some(Kinds::TEXT),
-                    _ => self.dictionary_kinds(column)?,
+                    _ => self.dictionary_kinds(node.leaves.start)?,
                 };
                 let range = text_range(column, statistics);
                 kinds.and_then(|kinds| summary(kinds, bounds(range).filter(|_| kinds.scalar_type() != Type::Timestamp)))
@@ -71,27 +63,20 @@ impl Group<'_> {
         })
     }
 
-    /// The kinds of the strings in a column's dictionary, if all its values come from that.
-    fn dictionary_kinds(&self, column: &ColumnChunkMetaData) -> Result<Option<Kinds>> {
-        let failed = |error| damaged(self.blob, error);
-        let data_pages = column.page_encoding_stats_mask().unwrap_or(column.encodings_mask());
-        let (start, end) = (column.dictionary_page_offset().unwrap_or(0), column.data_page_offset());
-        if !(1..end).contains(&start) || OUTSIDE_THE_DICTIONARY.iter().any(|&used| data_pages.is_set(used)) {
-            return Ok(None);
-        }
-        let alone = column.clone().into_builder().set_dictionary_page_offset(Some(0));
-        let alone = alone.set_data_page_offset(end - start).set_total_compressed_size(end - start).build();
-        let bytes = Arc::new(self.blob.range(start as u64..end as u64)?);
-        let mut pages = SerializedPageReader::new(bytes, &alone.map_err(failed)?, self.rows, None).map_err(failed)?;
-        let Some(Page::DictionaryPage { buf, num_values, .. }) = pages.get_next_page().map_err(failed)? else {
-            return Ok(None);
-        };
-        let mut rest = &buf[..];
-        Ok((0..num_values).try_fold(Kinds::NONE, |kinds, _| {
-            let length = u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?);
-            Some(kinds | Kinds::of_string(encode::text_of(rest.split_off(..length as usize)?).as_bytes()))
-        }))
+    /// The kinds of a column's strings, if its dictionary shows them. Its values must be alike, since some may be in no
+    /// row, and not spell numbers, whose bounds are worth reading for.
+    fn dictionary_kinds(&self, leaf: usize) -> Result<Option<Kinds>> {
+        let Some(values) = self.dictionary_values(leaf)? else { return Ok(None) };
+        let mut kinds = values.as_string_view().bytes_iter().map(Kinds::of_string);
+        Ok(kinds.next().filter(|first| !first.has(Kinds::NUMBER_TEXT) && kinds.all(|other| other == *first)))
     }
+}
+
+/// The kinds of any whole numbers with these ends, if the ends settle them.
+pub(super) fn kinds_between(min: i64, max: i64) -> Option<Kinds> {
+    let kinds = Kinds::of_number(Number::Integer(min)) | Kinds::of_number(Number::Integer(max));
+    // Between two large ends that doubles hold, there may be a number that none does.
+    Some(kinds).filter(|_| kinds.has(Kinds::INEXACT) || min.unsigned_abs().max(max.unsigned_abs()) <= 1 << 53)
 }
 
 fn integers(column: &ColumnChunkMetaData, statistics: &Statistics) -> Option<(i64, i64)> {

@@ -5,13 +5,16 @@ use std::collections::{BTreeSet, HashMap};
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::Int64Type;
 use indexmap::IndexMap;
+use leeway_columns::{as_dictionary, used_values};
 use leeway_values::any::STRING_MARK;
 use leeway_values::number::Number;
 use leeway_values::{Kinds, Profile};
 
-use super::damaged;
 use super::group::{Group, texts, typed};
 use super::schema::{Node, Sort};
+use super::statistics::kinds_between;
+use super::{damaged, has_bloom};
+use crate::column::is_as_written;
 use crate::formats::{Findings, strings};
 use crate::json::Request;
 use crate::{Column, Form, Result};
@@ -51,10 +54,19 @@ impl Group<'_> {
         // One at a time, since `*` may mean all the text in the row group.
         for node in unread {
             let Some(stored) = self.decode(&[node], None)?.pop() else { continue };
-            let values = typed(node, &stored, Form::Native).map_err(|error| damaged(self.blob, error))?;
-            observe(&mut profiles, node, kinds(node, &stored, &values));
+            let failed = |error| damaged(self.blob, error);
+            let distinct = used_values(&stored).map_err(failed)?;
+            let mut column = Column::new(typed(node, &distinct, Form::Native).map_err(failed)?);
+            observe(&mut profiles, node, kinds(node, &distinct, &column));
             if node.sort != Sort::Struct && is_named(node) {
-                found.insert(&node.path, Column::new(values).into_findings());
+                column.bounds.nulls = stored.logical_null_count();
+                column.bounds.has_bloom = has_bloom(self.metadata.column(node.leaves.start));
+                let (values, bounds) = column.into_findings();
+                let whole = || typed(node, &stored, Form::Native).map_err(failed);
+                found.insert(
+                    &node.path,
+                    (if as_dictionary(&stored).is_some() { Some(whole()?) } else { values }, bounds),
+                );
             }
         }
         if let Some(parsed) = self.parse(request, &json_leaves, None)? {
@@ -68,9 +80,7 @@ impl Group<'_> {
         let column = |(path, form): &(String, Form)| {
             let (values, bounds) = found.get(path.as_str()).cloned().unwrap_or_default();
             // What was decoded here is `Native`, which is `Verbatim` too unless it is doubles or times.
-            let is_asked_for = |values: &ArrayRef| {
-                *form == Form::Native || !(values.data_type().is_floating() || values.data_type().is_temporal())
-            };
+            let is_asked_for = |values: &ArrayRef| *form == Form::Native || is_as_written(values);
             (values.filter(is_asked_for), bounds)
         };
         let columns = request.columns.iter().map(column).collect();
@@ -87,7 +97,10 @@ fn observe(profiles: &mut IndexMap<String, Profile>, node: &Node, kinds: Kinds) 
     }
 }
 
-fn kinds(node: &Node, stored: &ArrayRef, native: &ArrayRef) -> Kinds {
+fn kinds(node: &Node, stored: &ArrayRef, Column { values: native, bounds }: &Column) -> Kinds {
+    if let Some(numbers) = bounds.spelled.and_then(|(least, greatest)| kinds_between(least, greatest)) {
+        return Kinds::NUMBER_TEXT | numbers.without(Kinds::NUMBER);
+    }
     match node.sort {
         _ if stored.logical_null_count() == stored.len() => Kinds::NONE,
         Sort::Whole => {

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, BooleanArray, NullBufferBuilder, StringViewArray};
 use arrow::buffer::{NullBuffer, ScalarBuffer};
+use leeway_columns::Views;
 use leeway_values::{Kinds, Value, ancestors, is_below};
 use parquet::file::statistics::Statistics;
 
 use super::spelling::Spelling;
 use super::{FIRST_SLOT, HOLE, Segment, Stored};
-use crate::formats::parquet::{Group, text_range};
+use crate::formats::parquet::{Group, has_bloom, text_range};
 use crate::formats::{BLOCK_BYTES, Findings, Places, parse, strings, write_string};
 use crate::json::scalar::unescape;
-use crate::json::unchecked::Views;
 use crate::json::{Request, words};
 use crate::{Bounds, Error, Form, Result};
 
@@ -43,17 +43,21 @@ impl Segment {
         let refilled = columns.iter().zip(&ways).filter(|(_, way)| matches!(way, Way::Refilled));
         let refilled: Vec<_> = refilled.map(|(column, _)| column.clone()).collect();
         let filled = self.filled_for(&refilled);
-        let mut wanted = BTreeSet::from_iter(filled.iter().flatten().flat_map(|stored| stored.columns()));
-        wanted.extend((!refilled.is_empty()).then(|| rest_column(group)));
+        let mut rewritten = BTreeSet::from_iter(filled.iter().flatten().flat_map(|stored| stored.columns()));
+        rewritten.extend((!refilled.is_empty()).then(|| rest_column(group)));
+        let mut wanted = BTreeSet::new();
         for way in &ways {
             match way {
                 Way::Typed(column) => drop(wanted.insert(*column)),
-                Way::Merged(stored, _) => wanted.extend(stored.columns()),
+                Way::Merged(stored, _) => rewritten.extend(stored.columns()),
                 Way::Absent | Way::AllObjects | Way::Refilled => {}
             }
         }
-        let decoded =
-            Decoded { arrays: group.leaves(&wanted, rows)?, group, rows: rows.map_or(group.rows, <[_]>::len) };
+        let coded = group.coded_leaves(&(&wanted - &rewritten), rows)?;
+        let plain = wanted.into_iter().filter(|column| !coded.contains_key(column)).chain(rewritten).collect();
+        let mut arrays = group.leaves(&plain, rows)?;
+        coded.into_iter().for_each(|(column, values)| arrays[column] = Some(values));
+        let decoded = Decoded { arrays, group, rows: rows.map_or(group.rows, <[_]>::len) };
         let mut parsed = decoded.parse(refilled, |sink| decoded.refill(&filled, sink))?.into_iter();
         let column = |((_, form), way): (&(String, Form), Way)| match way {
             Way::Absent => Ok(strings::absent(*form, decoded.rows)),
@@ -73,6 +77,11 @@ impl Segment {
 
     pub fn origins(&self) -> &Arc<super::Origins> {
         &self.origins
+    }
+
+    /// The column that has all of a path's values, if one does.
+    pub fn sole_column(&self, path: &str) -> Option<usize> {
+        if let Way::Typed(column) = self.way(path, Form::Native) { Some(column) } else { None }
     }
 
     fn way(&self, path: &str, form: Form) -> Way<'_> {
@@ -111,7 +120,7 @@ impl Segment {
 
     fn bounds(&self, group: &Group, path: &str) -> Option<Bounds> {
         let column = match self.way(path, Form::Native) {
-            Way::Absent => return Some(Bounds { range: None, nulls: group.rows }),
+            Way::Absent => return Some(Bounds::new(None, group.rows)),
             Way::Typed(column) => group.metadata.column(column),
             _ => return None,
         };
@@ -127,7 +136,7 @@ impl Segment {
             }
             _ => text_range(column, statistics),
         };
-        Some(Bounds { range, nulls: statistics.null_count_opt()? as usize })
+        Some(Bounds { has_bloom: has_bloom(column), ..Bounds::new(range, statistics.null_count_opt()? as usize) })
     }
 }
 

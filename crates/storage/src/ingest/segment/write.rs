@@ -7,6 +7,7 @@ use arrow::array::{ArrayRef, BooleanBufferBuilder, StringViewArray};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::{DataType, Field, Schema, TimeUnit};
 use foldhash::HashSet;
+use leeway_columns::Views;
 use leeway_values::Kinds;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::{ArrowWriterOptions, compute_leaves};
@@ -21,7 +22,6 @@ use super::{FOOTER_KEY, Segment, Stored};
 use crate::formats::write_string;
 use crate::json::cells::Token;
 use crate::json::scalar::unescape;
-use crate::json::unchecked::Views;
 use crate::json::words;
 
 const REST_COLUMN: &str = "_rest";
@@ -29,6 +29,7 @@ const REST_COLUMN: &str = "_rest";
 const SPELLING_SAMPLE: usize = 32;
 /// And so many whether it has a dictionary.
 const DICTIONARY_SAMPLE: usize = 4096;
+const BLOOM_MISS_RATE: f64 = 0.02;
 
 /// A column before it is made. Only one is held whole at a time, since most may be nearly all null.
 struct Planned<'a> {
@@ -63,11 +64,17 @@ impl Segment {
                 name.push('#');
             }
             let is_time = matches!(column.spelling, Some(Spelling::Timestamp { .. }));
-            if is_time || is_mostly_distinct(column.held().map(|(_, span)| &column.values.text[span])) {
+            let is_distinct = is_time || is_mostly_distinct(column.held().map(|(_, span)| &column.values.text[span]));
+            if is_distinct {
                 properties = properties.set_column_dictionary_enabled(name.as_str().into(), false);
                 if is_time || column.spelling == Some(Spelling::Bigint) {
                     properties = properties.set_column_encoding(name.as_str().into(), Encoding::DELTA_BINARY_PACKED);
                 }
+            }
+            if is_distinct && column.holds_ids() {
+                let ids = column.held().count() as u64;
+                properties = properties.set_column_bloom_filter_fpp(name.as_str().into(), BLOOM_MISS_RATE);
+                properties = properties.set_column_bloom_filter_max_ndv(name.as_str().into(), ids);
             }
             fields.push(Field::new(name, column.data_type(), true));
         }
@@ -204,6 +211,18 @@ fn is_mostly_distinct<'a>(texts: impl Iterator<Item = &'a str>) -> bool {
 impl Planned<'_> {
     fn held(&self) -> impl Iterator<Item = (&Entry, Range<usize>)> {
         self.values.iter().zip(&self.holds).filter(|(_, holds)| **holds).map(|(value, _)| value)
+    }
+
+    /// Whether its distinct values are such as are looked up whole: words, rather than sentences or measures. A column
+    /// of a few is as quick to read as its filter.
+    fn holds_ids(&self) -> bool {
+        let mut texts = self.held().take(SPELLING_SAMPLE).map(|(_, span)| &self.values.text[span]);
+        self.holds.len() >= DICTIONARY_SAMPLE
+            && match self.spelling {
+                Some(Spelling::String) => texts.all(|text| !text.contains([' ', '/'])),
+                Some(Spelling::Bigint) => self.values.kinds.has(Kinds::OVER_32_BITS),
+                _ => false,
+            }
     }
 
     fn data_type(&self) -> DataType {

@@ -1,6 +1,6 @@
 //! Sets of places in a text.
 
-use crate::json::unchecked::Simd;
+use leeway_columns::Simd;
 
 /// A text is indexed in pages of so many words, with 64 bytes to a word.
 pub const WORDS: usize = 32;

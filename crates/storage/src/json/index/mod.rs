@@ -9,11 +9,12 @@ mod page;
 
 use std::hint::select_unpredictable;
 
+use leeway_columns::{Codes, Simd};
+
 use self::bits::{Bitmap, Bits, PAGE_BYTES, Places, WORDS};
 use self::doubts::{is_bare_value, is_escape, is_literal};
 use self::page::{Grammar, Page, Strings};
 use super::MAX_DEPTH;
-use super::unchecked::{Codes, Simd};
 
 /// An object or array, by the number of its opening bracket among the brackets and newlines.
 pub type Container = usize;

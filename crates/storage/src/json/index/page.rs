@@ -3,8 +3,9 @@
 //! Each loop over words uses only what the word before had, never what it was handed in turn, so that compilers
 //! vectorize it. The price is that a word which is all white space, backslashes or one key counts as an error.
 
+use leeway_columns::{Codes, PLANES, Simd};
+
 use super::bits::{PAGE_BYTES, WORDS, Words};
-use crate::json::unchecked::{Codes, PLANES, Simd};
 
 // A byte's class is the low four bits of its code.
 const CONTROL: u8 = 1;

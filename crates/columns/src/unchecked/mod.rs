@@ -1,0 +1,8 @@
+//! Leeway's only `unsafe` code, behind safe interfaces.
+#![allow(unsafe_code)]
+
+mod simd;
+mod views;
+
+pub use simd::{Codes, PLANES, Simd, Work, run_fastest};
+pub use views::{INLINE_BYTES, Views, slices, with_offsets};

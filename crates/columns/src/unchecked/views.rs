@@ -1,0 +1,171 @@
+//! Arrow's view arrays, built from text that is known to be valid.
+
+use std::ops::Range;
+
+use arrow::array::{Array, ByteView, GenericByteViewArray, StringArray, StringViewArray};
+use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
+use arrow::datatypes::ByteViewType;
+
+use crate::Nulls;
+
+/// A value up to this long lies in its view.
+pub const INLINE_BYTES: usize = 12;
+/// Keeps offsets within the 31 bits that Arrow allows.
+const MAX_BUFFER: usize = 1 << 30;
+
+/// Unlike Arrow's builder, this copies a short value without a branch on its length, and keeps its memory for the next
+/// array, to which it gives exactly what it needs.
+#[derive(Default)]
+pub struct Views {
+    views: Vec<u128>,
+    full: Vec<Buffer>,
+    bytes: Vec<u8>,
+}
+
+impl Views {
+    /// Appends `text[range]`. What follows it in `text` only makes the copy faster.
+    #[inline(always)]
+    pub fn push_from(&mut self, text: &str, range: Range<usize>) {
+        let value = text[range.clone()].as_bytes();
+        let length = i32::try_from(value.len()).expect("a line is shorter than 2 GiB") as u128;
+        let head = head(&text.as_bytes()[range.start..]);
+        if value.len() <= INLINE_BYTES {
+            return self.views.push(inline(head, value.len()));
+        }
+        if self.bytes.len() > MAX_BUFFER {
+            self.seal();
+        }
+        let place = (self.bytes.len() as u128) << 32 | self.full.len() as u128;
+        self.views.push(place << 64 | u128::from(head as u32) << 32 | length);
+        self.bytes.extend_from_slice(value);
+    }
+
+    #[inline]
+    pub fn push(&mut self, text: &str) {
+        self.push_from(text, 0..text.len());
+    }
+
+    /// Appends empty values until there are `length`.
+    #[inline]
+    pub fn pad(&mut self, length: usize) {
+        self.views.resize(length, 0);
+    }
+
+    pub fn finish<T: ByteViewType + ?Sized>(&mut self, nulls: Option<NullBuffer>) -> GenericByteViewArray<T> {
+        assert!(nulls.as_ref().is_none_or(|nulls| nulls.len() == self.views.len()));
+        if !self.bytes.is_empty() {
+            self.seal();
+        }
+        let views = self.views.clone().into();
+        self.views.clear();
+        // SAFETY: each view is empty, or was made from a whole `str` that it holds or that lies where it points.
+        unsafe { GenericByteViewArray::new_unchecked(views, std::mem::take(&mut self.full), nulls) }
+    }
+
+    #[cold]
+    fn seal(&mut self) {
+        self.full.push(Buffer::from_vec(self.bytes.clone()));
+        self.bytes.clear();
+    }
+}
+
+/// Texts that share the memory of `source`. Each is given with the position of the value that it is a part of.
+pub fn slices<'a, T: ByteViewType>(
+    source: &'a GenericByteViewArray<T>,
+    parts: impl Iterator<Item = Option<(usize, &'a str)>>,
+) -> StringViewArray {
+    let (mut buffers, mut nulls) = (source.data_buffers().to_vec(), Nulls::default());
+    let mut view = |(position, part): (usize, &str)| {
+        let mut number = ByteView::from(source.views()[position]).buffer_index as usize;
+        let within = source.data_buffers().get(number).and_then(|buffer| {
+            let start = part.as_ptr().addr().checked_sub(buffer.as_ptr().addr())?;
+            buffer.get(start..).filter(|rest| rest.len() >= part.len()).zip(u32::try_from(start).ok())
+        });
+        let (rest, offset) = within.unwrap_or((part.as_bytes(), 0));
+        if part.len() <= INLINE_BYTES {
+            return inline(head(rest), part.len());
+        } else if within.is_none() {
+            number = buffers.len();
+            buffers.push(Buffer::from(rest));
+        }
+        let length = u32::try_from(part.len()).expect("it is a part of a view");
+        ByteView { length, prefix: head(rest) as u32, buffer_index: number as u32, offset }.as_u128()
+    };
+    let views = nulls.fill(parts.map(|part| part.map(&mut view)));
+    let nulls = nulls.finish(views.len());
+    // SAFETY: each view is empty, or was made from a whole `str` that it holds or that lies where it points.
+    unsafe { StringViewArray::new_unchecked(views.into(), buffers, nulls) }
+}
+
+/// The same texts laid end to end, unless they are too long for that.
+pub fn with_offsets(texts: &StringViewArray) -> Option<StringArray> {
+    /// A copy of fixed length needs no call. What it writes past a text is overwritten or cut off.
+    const STRIDE: usize = 32;
+    let (mut offsets, mut end) = (Vec::with_capacity(texts.len() + 1), 0_usize);
+    offsets.push(0);
+    offsets.extend(texts.views().iter().enumerate().map(|(row, view)| {
+        end += if texts.is_null(row) { 0 } else { *view as u32 as usize };
+        end as i32
+    }));
+    i32::try_from(end).ok()?;
+    let mut bytes = vec![0; end + STRIDE];
+    for (view, start) in
+        texts.views().iter().zip(&offsets).enumerate().filter(|(row, _)| texts.is_valid(*row)).map(|it| it.1)
+    {
+        let (ByteView { length, buffer_index, offset, .. }, out) = ((*view).into(), &mut bytes[*start as usize..]);
+        if length as usize <= INLINE_BYTES {
+            out[..size_of::<u128>()].copy_from_slice(&(view >> 32).to_le_bytes());
+            continue;
+        }
+        let text = &texts.data_buffers()[buffer_index as usize][offset as usize..];
+        match text.first_chunk::<STRIDE>() {
+            Some(padded) if length as usize <= STRIDE => out[..STRIDE].copy_from_slice(padded),
+            _ => out[..length as usize].copy_from_slice(&text[..length as usize]),
+        }
+    }
+    bytes.truncate(end);
+    // SAFETY: the offsets ascend from 0 to `end`, and between each two lies a whole `str`.
+    Some(unsafe {
+        StringArray::new_unchecked(OffsetBuffer::new_unchecked(offsets.into()), bytes.into(), texts.nulls().cloned())
+    })
+}
+
+/// The first sixteen bytes, or as many as there are.
+#[inline(always)]
+fn head(bytes: &[u8]) -> u128 {
+    match bytes.first_chunk() {
+        Some(head) => u128::from_le_bytes(*head),
+        None => bytes.iter().rev().fold(0, |head, byte| head << 8 | u128::from(*byte)),
+    }
+}
+
+#[inline(always)]
+fn inline(head: u128, length: usize) -> u128 {
+    (head & ((1 << (8 * length)) - 1)) << 32 | length as u128
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn texts() -> StringViewArray {
+        (0..80).map(|length| (length % 7 != 3).then(|| "é".repeat(length / 2) + ["", "x"][length % 2])).collect()
+    }
+
+    #[test]
+    fn slices_are_valid_wherever_their_parts_lie() {
+        let (texts, elsewhere) = (texts(), "a text that lies in none of the buffers");
+        let parts = || texts.iter().map(|text| Some(text?.strip_prefix('é').unwrap_or(elsewhere)));
+        let sliced = slices(&texts, parts().enumerate().map(|(row, part)| Some((row, part?))));
+        sliced.to_data().validate_full().unwrap();
+        assert!(sliced.iter().eq(parts()));
+    }
+
+    #[test]
+    fn offsets_give_the_same_texts() {
+        let texts = texts().slice(2, 77);
+        let laid = with_offsets(&texts).unwrap();
+        laid.to_data().validate_full().unwrap();
+        assert!(laid.iter().eq(texts.iter()));
+    }
+}

@@ -1,0 +1,168 @@
+//! Reads a column that is stored with a dictionary as a [`Dictionary`]. Arrow's reader would look up each row's value,
+//! only for the scan to number them again.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayData, ArrayRef, StringViewArray, make_array};
+use arrow::buffer::{Buffer, NullBuffer};
+use arrow::datatypes::DataType;
+use leeway_columns::{Dictionary, Views};
+use parquet::basic::{Encoding, Type as Physical};
+use parquet::column::page::Page;
+use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::file::serialized_reader::SerializedPageReader;
+
+use super::{Group, damaged};
+use crate::Result;
+
+impl Group<'_> {
+    /// A whole column that is in no list, if all its values come from a dictionary and are plain numbers or text.
+    pub(super) fn coded(&self, leaf: usize) -> Result<Option<ArrayRef>> {
+        let Some((column, ty, bytes)) = self.dictionary_column(leaf) else { return Ok(None) };
+        let pages = self.pages(column, bytes.start..bytes.start.saturating_add(column.compressed_size() as u64))?;
+        Ok(dictionary(&pages, column.column_descr().max_def_level() as u16, ty, self.rows))
+    }
+
+    /// The values in such a column's dictionary, some of which may be in no row.
+    pub(super) fn dictionary_values(&self, leaf: usize) -> Result<Option<ArrayRef>> {
+        let Some((column, ty, bytes)) = self.dictionary_column(leaf) else { return Ok(None) };
+        Ok(self.pages(column, bytes)?.first().and_then(|page| values(page, ty, false)))
+    }
+
+    /// With where its dictionary lies.
+    fn dictionary_column(&self, leaf: usize) -> Option<(&ColumnChunkMetaData, &DataType, Range<u64>)> {
+        let (column, ty) = (self.metadata.columns().get(leaf)?, self.footer.layout.leaf_types.get(leaf)?);
+        let is_plain = match ty {
+            DataType::Int32 => column.column_type() == Physical::INT32,
+            DataType::Int64 | DataType::Timestamp(..) => column.column_type() == Physical::INT64,
+            _ => matches!(ty, DataType::Float64 | DataType::Utf8View),
+        };
+        let mut encodings = column.page_encoding_stats_mask().unwrap_or(column.encodings_mask()).encodings();
+        let is_coded = encodings.all(|encoding| is_dictionary(encoding) || encoding == Encoding::RLE);
+        let (start, end) = (column.dictionary_page_offset()?, column.data_page_offset());
+        (is_plain && is_coded && column.column_descr().max_rep_level() == 0 && (1..end).contains(&start)).then_some((
+            column,
+            ty,
+            start as u64..end as u64,
+        ))
+    }
+
+    /// Those of a column's first bytes, decompressed.
+    fn pages(&self, column: &ColumnChunkMetaData, bytes: Range<u64>) -> Result<Vec<Page>> {
+        let bytes = Arc::new(self.blob.range(bytes)?);
+        let alone = column.clone().into_builder().set_dictionary_page_offset(Some(0));
+        let alone = alone.set_total_compressed_size(bytes.len() as i64).build();
+        let pages = alone.and_then(|alone| SerializedPageReader::new(bytes, &alone, self.rows, None)?.collect());
+        pages.map_err(|error| damaged(self.blob, error))
+    }
+}
+
+fn is_dictionary(encoding: Encoding) -> bool {
+    matches!(encoding, Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY)
+}
+
+/// None for anything unusual or damaged, which is left to Arrow's reader. A row has a value if its level is `present`.
+fn dictionary(pages: &[Page], present: u16, ty: &DataType, rows: usize) -> Option<ArrayRef> {
+    let (first, pages) = pages.split_first()?;
+    let null = u16::try_from(first.num_values()).ok()?;
+    let (mut keys, mut levels, mut has_nulls) = (Vec::new(), Vec::new(), false);
+    for page in pages {
+        let (start, count) = (keys.len(), page.num_values() as usize);
+        let (level_bytes, key_bytes) = sections(page, present).filter(|_| count <= rows - start)?;
+        levels.clear();
+        let mut filled = count;
+        if present > 0 {
+            unpack(level_bytes, present.ilog2() + 1, count, &mut levels)?;
+            filled = levels.iter().map(|level| u32::from(*level == present)).sum::<u32>() as usize;
+        }
+        if filled > 0 {
+            unpack(key_bytes.get(1..)?, key_bytes[0].into(), filled, &mut keys)?;
+            keys[start..].iter().fold(true, |known, key| known & (*key < null)).then_some(())?;
+        }
+        if filled < count {
+            has_nulls = true;
+            spread(&mut keys, &levels, present, filled, null);
+        }
+    }
+    keys.shrink_to_fit();
+    let values = values(first, ty, has_nulls).filter(|_| keys.len() == rows)?;
+    Some(Arc::new(Dictionary::try_new(keys.into(), values).ok()?))
+}
+
+/// A data page's levels, and its keys.
+fn sections(page: &Page, present: u16) -> Option<(&[u8], &[u8])> {
+    match page {
+        _ if !is_dictionary(page.encoding()) => None,
+        Page::DataPage { buf, .. } if present == 0 => Some((&[], buf)),
+        Page::DataPage { buf, def_level_encoding: Encoding::RLE, .. } => {
+            let (length, rest) = buf.split_first_chunk()?;
+            rest.split_at_checked(u32::from_le_bytes(*length) as usize)
+        }
+        Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len: 0, .. } => {
+            buf.split_at_checked(*def_levels_byte_len as usize)
+        }
+        _ => None,
+    }
+}
+
+/// Appends `count` numbers of `width` bits, from Parquet's mix of runs and of packed groups of eight.
+fn unpack(mut bytes: &[u8], width: u32, count: usize, out: &mut Vec<u16>) -> Option<()> {
+    let (end, mask, width) =
+        (out.len() + count, (1_u64 << width.min(16)) - 1, (width <= 16).then_some(width as usize)?);
+    out.reserve(count + 8);
+    while out.len() < end {
+        let header = bytes.split_off(..=bytes.iter().take(5).position(|byte| *byte < 0x80)?)?;
+        let header = header.iter().rfold(0, |header, byte| header << 7 | usize::from(byte & 0x7f));
+        let (length, left) = (header >> 1, end - out.len());
+        if header & 1 == 0 {
+            let value = bytes.split_off(..width.div_ceil(8))?.iter().rfold(0, |all, byte| all << 8 | u16::from(*byte));
+            out.resize(out.len() + length.min(left), value);
+            continue;
+        }
+        // Some writers leave out the bytes that only pad the last group.
+        (bytes.len() * 8 >= left.min(length * 8) * width).then_some(())?;
+        for group in 0..length.min(left.div_ceil(8)) {
+            let rest = &bytes[group * width..];
+            let padded = || rest.iter().rfold(0, |bits, byte| bits << 8 | u128::from(*byte));
+            let bits = rest.first_chunk().map_or_else(padded, |bits| u128::from_le_bytes(*bits));
+            let halves = [bits as u64, (bits >> (4 * width)) as u64];
+            out.extend(std::array::from_fn::<_, 8, _>(|at| (halves[at / 4] >> (at % 4 * width) & mask) as u16));
+        }
+        bytes = bytes.get(length * width..).unwrap_or_default();
+    }
+    out.truncate(end);
+    Some(())
+}
+
+/// Moves the last `filled` keys to the rows that have values, and gives `null` to the others.
+fn spread(keys: &mut Vec<u16>, levels: &[u16], present: u16, filled: usize, null: u16) {
+    let mut dense = keys.split_off(keys.len() - filled);
+    dense.push(null);
+    let mut next = 0;
+    keys.extend(levels.iter().map(|level| {
+        let key = std::hint::select_unpredictable(*level == present, dense[next], null);
+        next += usize::from(*level == present);
+        key
+    }));
+}
+
+/// A dictionary page's values, and perhaps a null after them.
+fn values(page: &Page, ty: &DataType, with_null: bool) -> Option<ArrayRef> {
+    let Page::DictionaryPage { buf, num_values, .. } = page else { return None };
+    let (count, mut rest) = (Some(*num_values as usize).filter(|count| *count <= buf.len())?, &buf[..]);
+    let length = count + usize::from(with_null);
+    let nulls = with_null.then(|| (0..length).map(|at| at < count).collect::<NullBuffer>());
+    if let Some(width) = ty.primitive_width() {
+        let bytes = [rest.get(..count * width)?, &[0; 8][..width]].concat();
+        let data = ArrayData::builder(ty.clone()).len(length).nulls(nulls).add_buffer(Buffer::from(&bytes[..]));
+        return data.build().ok().map(make_array).filter(|values| values.len() == length);
+    }
+    let mut views = Views::default();
+    for _ in 0..count {
+        let length = u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?);
+        views.push(str::from_utf8(rest.split_off(..length as usize)?).ok()?);
+    }
+    views.pad(length);
+    Some(Arc::<StringViewArray>::new(views.finish(nulls)))
+}

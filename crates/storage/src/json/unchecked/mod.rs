@@ -1,8 +1,0 @@
-//! The reader's only `unsafe` code, behind safe interfaces.
-#![allow(unsafe_code)]
-
-mod simd;
-mod views;
-
-pub use simd::{Codes, PLANES, Simd, Work, run_fastest};
-pub use views::Views;
