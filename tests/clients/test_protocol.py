@@ -1,6 +1,7 @@
 """The calls themselves, through pyarrow's bare Flight client."""
 
 import json
+import random
 
 import pyarrow as pa
 import pyarrow.flight as flight
@@ -112,6 +113,23 @@ def test_garbage_is_the_clients_mistake(server, garbage):
         client.do_get(flight.Ticket(garbage)).read_all()
     with pytest.raises(pa.ArrowInvalid):
         list(client.do_action(flight.Action("CreatePreparedStatement", garbage)))
+
+
+def test_a_damaged_ticket_or_handle_is_the_clients_mistake_and_spoils_nothing(server):
+    client, rng = Client(server), random.Random(1)
+    info, handle = client.info("source=payroll"), client.prepare("source=payroll")
+    ticket = info.endpoints[0].ticket.ticket
+
+    def damaged(sound):
+        at = rng.randrange(len(sound))
+        return sound[:at] + rng.choice([b"", bytes([sound[at] ^ rng.randrange(1, 256)]) + sound[at + 1 :]])
+
+    for _ in range(500):
+        with pytest.raises((pa.ArrowInvalid, pa.ArrowNotImplementedError, KeyError)):
+            client.flight.do_get(flight.Ticket(damaged(ticket))).read_all()
+        with pytest.raises(KeyError):
+            client.execute(damaged(handle))
+    assert client.get(info).read_all().to_pylist() == client.execute(handle) == [{"salary": 1}]
 
 
 def test_a_malformed_plan_is_refused(server):

@@ -6,6 +6,7 @@ import datafusion
 import datafusion.substrait
 import pyarrow.flight
 import pyarrow.json
+import pyarrow.substrait
 import pytest
 from adbc_driver_flightsql import dbapi
 from harness import leeway, rows, write_lines
@@ -44,6 +45,16 @@ def other(tables):
 def test_another_engine_runs_our_plan(tables, other, query):
     plan = datafusion.substrait.Serde.deserialize_bytes(compiled(tables, query))
     found = other.create_dataframe_from_logical_plan(datafusion.substrait.Consumer.from_substrait_plan(other, plan))
+    expected = json.loads(leeway("query", "--data", tables, "--format", "json", query).stdout)
+    assert sorted(found.to_pylist(), key=str) == sorted(expected, key=str) != []
+
+
+@pytest.mark.parametrize("query", [query for query in PORTABLE if "stats" not in query and "head" not in query])
+def test_acero_runs_our_filters_and_joins(tables, query):
+    def table(names, schema):
+        return pyarrow.json.read_json(tables / f"{names[0]}.ndjson").select(schema.names)
+
+    found = pyarrow.substrait.run_query(compiled(tables, query), table_provider=table).read_all()
     expected = json.loads(leeway("query", "--data", tables, "--format", "json", query).stdout)
     assert sorted(found.to_pylist(), key=str) == sorted(expected, key=str) != []
 
