@@ -2,7 +2,8 @@
 //! formats or of what a statement means.
 //!
 //! `server` listens, `service` sorts each call by its command, `access` finds out who is calling, `queries` plans and
-//! runs statements, and `metadata` describes the server and its tables.
+//! runs statements, and `metadata` describes the server and its tables. A result leaves by `wire`, `download` and
+//! `socket`.
 
 mod access;
 mod client;
@@ -15,6 +16,7 @@ mod options;
 mod queries;
 mod server;
 mod service;
+mod socket;
 mod status;
 mod wire;
 

@@ -18,10 +18,11 @@ use tonic::transport::{Identity, Server, ServerTlsConfig};
 use tonic_health::ServingStatus;
 use tracing_subscriber::EnvFilter;
 
-use crate::access::{LinkedStream, Users};
+use crate::access::Users;
 use crate::config::LogFormat;
 use crate::download::Download;
 use crate::service::Service;
+use crate::socket::Socket;
 use crate::{CONNECTION_WINDOW, Config, FRAME_BYTES, STREAM_WINDOW};
 
 /// The most that a client may upload in one message.
@@ -80,7 +81,7 @@ async fn listen(engine: Engine, compute: Handle, config: &Config) -> Result<(), 
     let routes = Routes::new(flight).add_service(health_service).into_axum_router();
     let serving = server
         .add_routes(routes.layer(map_response(Download::attach)).into())
-        .serve_with_incoming_shutdown(incoming.map_ok(LinkedStream::from), async { _ = stopped.await });
+        .serve_with_incoming_shutdown(incoming.map_ok(Socket::from), async { _ = stopped.await });
     let mut serving = tokio::spawn(serving);
 
     tokio::select! {

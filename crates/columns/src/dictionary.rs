@@ -11,6 +11,8 @@ use crate::KeyTable;
 pub type Dictionary = DictionaryArray<UInt16Type>;
 
 const BLOCK_ROWS: usize = 512;
+/// If nearly all of so many first rows differ, the rest are not looked at.
+const SAMPLE_ROWS: usize = 8 * BLOCK_ROWS;
 
 pub fn as_dictionary(column: &dyn Array) -> Option<&Dictionary> {
     column.as_dictionary_opt()
@@ -48,7 +50,7 @@ pub fn to_dictionary(column: &dyn Array) -> Option<Dictionary> {
             numbers.is_some_and(|all| all[start..end].iter().fold(0, |bits, it| bits | (it ^ all[start])) == 0);
         groups.clear();
         table.intern(&[column], start..if is_run { start + 1 } else { end }, &mut groups);
-        if table.groups() > most {
+        if table.groups() > most || end == SAMPLE_ROWS && table.groups() > SAMPLE_ROWS / 8 * 7 {
             return None;
         }
         keys.extend(groups.iter().map(|group| *group as u16));

@@ -8,13 +8,13 @@ use std::hint::black_box;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, ByteView, StringViewArray, make_array};
+use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, ByteView, make_array};
 use arrow::buffer::{Buffer, ScalarBuffer};
 use arrow::datatypes::{DataType, Int64Type};
 use arrow::error::ArrowError;
 use foldhash::fast::RandomState;
 
-use crate::{INLINE_BYTES, Nulls, primitives};
+use crate::{INLINE_BYTES, Nulls, primitives, to_texts};
 
 const BLOCK_ROWS: usize = 512;
 /// A smaller table stays in the processor's cache.
@@ -25,11 +25,13 @@ const PAGE_BYTES: usize = 16 << 20;
 /// lies where a text of no length would have its bytes.
 type Cell = u128;
 const NULL: Cell = 1 << 127;
+/// Not zero, since memory that is read before it is written costs two page faults.
+const EMPTY: u64 = u64::MAX;
 
 pub struct KeyTable {
     types: Vec<DataType>,
     hasher: RandomState,
-    /// Empty, or a hash and then one more than its group. The hash's first bits are its place.
+    /// Empty, or a hash and then its group. The hash's first bits are its place.
     slots: Vec<u64>,
     /// Each group's keys, side by side.
     cells: Vec<Cell>,
@@ -102,11 +104,9 @@ impl KeyTable {
             };
             let mut nulls = Nulls::default();
             let views = nulls.fill(cells.map(|cell| cell.map(view)));
-            let (nulls, views) = (nulls.finish(views.len()), views.into());
-            Ok(match ty {
-                DataType::Utf8View => Arc::new(StringViewArray::try_new(views, pages.clone(), nulls)?),
-                _ => Arc::new(BinaryViewArray::try_new(views, pages.clone(), nulls)?),
-            })
+            let nulls = nulls.finish(views.len());
+            let bytes = BinaryViewArray::try_new(views.into(), pages.clone(), nulls)?;
+            Ok(if *ty == DataType::Utf8View { Arc::new(to_texts(bytes)?) } else { Arc::new(bytes) })
         };
         self.types.iter().enumerate().map(column).collect()
     }
@@ -136,16 +136,16 @@ impl KeyTable {
         }
     }
 
-    /// At most a third of the slots are full.
+    /// At most half of the slots are full.
     fn make_room(&mut self, rows: usize) {
-        let needed = (self.groups() + rows) * 3;
+        let needed = (self.groups() + rows) * 2;
         if needed <= self.slots.len() {
             return;
         }
-        let old = std::mem::replace(&mut self.slots, vec![0; needed.next_power_of_two()]);
-        for slot in old.into_iter().filter(|slot| *slot != 0) {
+        let old = std::mem::replace(&mut self.slots, vec![EMPTY; needed.next_power_of_two()]);
+        for slot in old.into_iter().filter(|slot| *slot != EMPTY) {
             let mut place = self.place(slot);
-            while self.slots[place] != 0 {
+            while self.slots[place] != EMPTY {
                 place = (place + 1) & (self.slots.len() - 1);
             }
             self.slots[place] = slot;
@@ -161,7 +161,7 @@ impl KeyTable {
         let (mut likely, width) = ([0; BLOCK_ROWS], self.types.len());
         for (group, hash) in likely.iter_mut().zip(hashes) {
             let slot = self.slots[self.place(*hash)];
-            *group = (slot as u32).saturating_sub(1) as usize * usize::from(slot >> 32 == hash >> 32);
+            *group = slot as u32 as usize * usize::from(slot >> 32 == hash >> 32);
         }
         for at in 0..width {
             let cells = likely[..hashes.len()].iter().filter_map(|group| self.cells.get(group * width + at));
@@ -177,8 +177,8 @@ impl KeyTable {
         let (width, mask) = (columns.len(), self.slots.len() - 1);
         groups.extend(cells.chunks_exact(width).zip(hashes).map(|(row, hash)| {
             let mut place = self.place(*hash);
-            while self.slots[place] != 0 {
-                let group = self.slots[place] as u32 as usize - 1;
+            while self.slots[place] != EMPTY {
+                let group = self.slots[place] as u32 as usize;
                 if self.slots[place] >> 32 == hash >> 32
                     && (0..width).all(|at| self.is_same(self.cells[group * width + at], row[at], &columns[at]))
                 {
@@ -187,7 +187,7 @@ impl KeyTable {
                 place = (place + 1) & mask;
             }
             let group = self.cells.len() / width;
-            self.slots[place] = hash >> 32 << 32 | (group as u64 + 1);
+            self.slots[place] = hash >> 32 << 32 | group as u64;
             for (cell, column) in row.iter().zip(columns) {
                 let kept = if is_long(*cell) { self.keep(*cell, column) } else { *cell };
                 self.cells.push(kept);
@@ -249,7 +249,7 @@ fn text(long: Cell, buffers: &[impl std::ops::Deref<Target = [u8]>]) -> &[u8] {
 mod tests {
     use std::collections::HashSet;
 
-    use arrow::array::{TimestampMicrosecondArray, UInt64Array};
+    use arrow::array::{StringViewArray, TimestampMicrosecondArray, UInt64Array};
     use arrow::compute::take;
     use rand::prelude::*;
 

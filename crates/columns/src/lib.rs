@@ -2,11 +2,13 @@
 //! It knows nothing of files, of PPL's types, or of plans.
 
 mod dictionary;
+mod extremes;
 mod key_table;
 mod nulls;
 mod unchecked;
 
 pub use dictionary::{Dictionary, as_dictionary, plain, to_dictionary, used_values};
+pub use extremes::extremes;
 pub use key_table::KeyTable;
 pub use nulls::{Nulls, primitives};
 pub use unchecked::*;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, Int64Array, StringViewArray};
-use leeway_columns::INLINE_BYTES;
+use leeway_columns::is_ascii;
 use leeway_values::Type;
 
 use crate::kernel::{Argument, Bound, Call, kernel, word};
@@ -74,17 +74,10 @@ pub(crate) fn write_joined<'a>(parts: impl Iterator<Item = &'a str>, separator: 
     }
 }
 
-/// Most logs are all ASCII, which is quicker to tell of whole buffers than of each text in them.
 fn lengths(call: &mut Call) -> Result<ArrayRef, String> {
-    const INLINE_TOPS: u128 = 0x8080_8080_8080_8080_8080_8080 << 32;
     let texts = call.text(0)?;
-    let (views, buffers) = (texts.array().views(), texts.array().data_buffers());
-    let tops = |view: &u128| if *view as u32 as usize <= INLINE_BYTES { view & INLINE_TOPS } else { 0 };
-    let is_ascii = views.len() == call.rows
-        && buffers.iter().map(|buffer| buffer.len()).sum::<usize>() <= 256 * call.rows
-        && buffers.iter().all(|buffer| buffer.is_ascii())
-        && views.iter().fold(0, |all, view| all | tops(view)) == 0;
-    if !is_ascii {
+    let views = texts.array().views();
+    if views.len() != call.rows || !is_ascii(texts.array()) {
         return call.map_text(|text| Some(characters(text)));
     }
     let lengths = views.iter().map(|view| i64::from(*view as u32));

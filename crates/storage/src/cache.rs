@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use arrow::array::{Array, ArrayRef};
 use leeway_values::Mapping;
@@ -43,8 +43,10 @@ pub struct ColumnKey(Stamp, Extent, String, Form);
 pub struct Uses {
     /// The cost of the reads that kept nothing, in bytes of the chunk.
     pub spent: AtomicU64,
-    /// How often a dictionary would have served.
-    pub wished_coded: AtomicU64,
+    /// A dictionary would have served.
+    pub wished_coded: AtomicBool,
+    /// One was tried, in vain.
+    pub too_varied: AtomicBool,
 }
 
 impl ColumnKey {

@@ -1,9 +1,9 @@
 //! One path's values in one chunk.
 
-use arrow::array::{Array, ArrayRef, ArrowNumericType, AsArray};
+use arrow::array::{Array, ArrayRef, ArrowNativeTypeOp, ArrowNumericType, AsArray};
 use arrow::compute::{max, min};
 use arrow::datatypes::{DataType, Float64Type, Int64Type, TimestampMicrosecondType};
-use leeway_columns::as_dictionary;
+use leeway_columns::{as_dictionary, extremes};
 use leeway_values::number::Number;
 use leeway_values::{Value, any};
 use serde::{Deserialize, Serialize};
@@ -54,7 +54,12 @@ pub fn is_as_written(native: &ArrayRef) -> bool {
 
 fn range<T: ArrowNumericType>(values: &ArrayRef, value: fn(T::Native) -> Value) -> Option<(Value, Value)> {
     let values = values.as_primitive_opt::<T>()?;
-    Some((value(min(values)?), value(max(values)?)))
+    // Arrow's own are slower, but skip nulls and tell the zeros apart.
+    let quick = (values.null_count() == 0).then(|| extremes(values.values())).flatten();
+    let quick =
+        quick.filter(|(least, greatest)| T::DATA_TYPE != DataType::Float64 || !least.is_zero() && !greatest.is_zero());
+    let (least, greatest) = quick.or_else(|| min(values).zip(max(values)))?;
+    Some((value(least), value(greatest)))
 }
 
 fn spelled<'a>(mut texts: impl Iterator<Item = &'a [u8]>) -> Option<(i64, i64)> {

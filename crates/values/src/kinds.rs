@@ -53,7 +53,7 @@ impl Kinds {
     pub fn of_string(text: &[u8]) -> Kinds {
         if is_missing(text) {
             Kinds::MISSING_TEXT
-        } else if starts_with_letters(text) || !matches!(text[0], b'+' | b'-' | b'0'..=b'9') {
+        } else if has_letters(text) || !matches!(text[0], b'+' | b'-' | b'0'..=b'9') {
             Kinds::TEXT
         } else if time::parse_date_time(text).is_some() {
             Kinds::TIME_TEXT
@@ -134,13 +134,13 @@ impl Kinds {
     }
 }
 
-/// Whether three of its first sixteen bytes are letters or the like, as in a hexadecimal id and in no number or time.
-/// Whether such an id starts with a digit is a branch that the processor cannot predict.
+/// Whether it has three letters or the like at either end, which no number or time has. An id or a log line may well
+/// start with a digit, and is then far quicker to tell by this than by parsing it.
 #[inline]
-fn starts_with_letters(text: &[u8]) -> bool {
-    let letters = text.first_chunk().map_or(0, |head| u128::from_le_bytes(*head) & (u128::MAX / 0xff * 0x40));
+fn has_letters(text: &[u8]) -> bool {
+    let letters = |end: Option<&[u8; 16]>| end.map_or(0, |end| u128::from_le_bytes(*end) & (u128::MAX / 0xff * 0x40));
     let without_one = |bits: u128| bits & bits.wrapping_sub(1);
-    without_one(without_one(letters)) != 0
+    [text.first_chunk(), text.last_chunk()].into_iter().any(|end| without_one(without_one(letters(end))) != 0)
 }
 
 impl BitOr for Kinds {

@@ -7,7 +7,7 @@ mod users;
 
 pub use connection::{Call, Connection};
 pub use connections::Connections;
-pub use link::LinkedStream;
+pub use link::Link;
 pub use users::{User, Users, hash_password};
 
 /// A name that cannot be guessed: for a token, a cookie, a handle or a ticket.

@@ -5,4 +5,4 @@ mod simd;
 mod views;
 
 pub use simd::{Codes, PLANES, Simd, Work, run_fastest};
-pub use views::{INLINE_BYTES, Views, slices, with_offsets};
+pub use views::{INLINE_BYTES, Views, is_ascii, slices, to_texts, with_offsets};

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use arrow::array::{Array, ByteView, GenericByteViewArray, StringArray, StringViewArray};
+use arrow::array::{Array, BinaryViewArray, ByteView, GenericByteViewArray, StringArray, StringViewArray};
 use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
 use arrow::datatypes::ByteViewType;
+use arrow::error::ArrowError;
 
 use crate::Nulls;
 
@@ -128,6 +129,21 @@ pub fn with_offsets(texts: &StringViewArray) -> Option<StringArray> {
     Some(unsafe {
         StringArray::new_unchecked(OffsetBuffer::new_unchecked(offsets.into()), bytes.into(), texts.nulls().cloned())
     })
+}
+
+/// Judged by whole buffers, which is far quicker than text by text. So it is false too if they hold much else.
+pub fn is_ascii<T: ByteViewType + ?Sized>(values: &GenericByteViewArray<T>) -> bool {
+    const INLINE_TOPS: u128 = 0x8080_8080_8080_8080_8080_8080 << 32;
+    const MOST_BYTES_PER_VALUE: usize = 256;
+    let tops = |view: &u128| if *view as u32 as usize <= INLINE_BYTES { view & INLINE_TOPS } else { 0 };
+    values.data_buffers().iter().map(Buffer::len).sum::<usize>() <= MOST_BYTES_PER_VALUE * values.len()
+        && values.data_buffers().iter().all(|buffer| buffer.is_ascii())
+        && values.views().iter().fold(0, |all, view| all | tops(view)) == 0
+}
+
+pub fn to_texts(bytes: BinaryViewArray) -> Result<StringViewArray, ArrowError> {
+    // SAFETY: any stretch of ASCII is UTF-8.
+    if is_ascii(&bytes) { Ok(unsafe { bytes.to_string_view_unchecked() }) } else { bytes.to_string_view() }
 }
 
 /// The first sixteen bytes, or as many as there are.

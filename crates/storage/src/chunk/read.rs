@@ -49,18 +49,19 @@ impl Chunk {
         Ok(Fetched { columns: found.into_iter().flatten().collect(), bytes_read })
     }
 
-    /// Says that a dictionary would serve the next read. A cached column with few distinct values becomes one when this is
-    /// said for the second time, so that a query that runs once pays nothing.
+    /// Says that a dictionary would serve the next read. A cached column with few distinct values becomes one if this was
+    /// said before, so that a query that runs once pays nothing.
     pub fn favor_dictionary(&self, path: &str, form: Form) {
-        let caches = &self.origin.store.caches;
-        if let Some((key, values)) = caches.column(self.key(path, form))
-            && as_dictionary(&values).is_none()
-            && caches.uses_of(&key).wished_coded.fetch_add(1, Relaxed) == 1
-            && let Some(dictionary) = to_dictionary(&values)
+        let (caches, key) = (&self.origin.store.caches, self.key(path, form));
+        let uses = caches.uses_of(&key);
+        if uses.wished_coded.swap(true, Relaxed)
+            && let Some((key, values)) = caches.column(key).filter(|(_, values)| as_dictionary(values).is_none())
+            && !uses.too_varied.load(Relaxed)
         {
-            // So that it is made again if the column has to be read again.
-            caches.uses_of(&key).wished_coded.store(1, Relaxed);
-            caches.keep_column(key, Arc::new(dictionary));
+            match to_dictionary(&values) {
+                Some(dictionary) => caches.keep_column(key, Arc::new(dictionary)),
+                None => uses.too_varied.store(true, Relaxed),
+            }
         }
     }
 
@@ -107,22 +108,23 @@ impl Chunk {
         blob.check(self.origin.input.fingerprint).and(outcome)
     }
 
-    /// A column is read whole and kept once the reads that kept nothing have cost as much as that. But parsed text, which
-    /// is dear to get, and a dictionary, which is cheap to hold, are kept whenever they are whole. Fresh memory can cost
-    /// more than decoding Parquet does.
+    /// A column is read whole and kept once the reads that kept nothing have cost as much as that. But one that is dear to
+    /// read, or a dictionary, which is cheap to hold, is kept whenever it is whole.
     fn read_file(&self, columns: Vec<(String, Form)>, rows: Option<&[u32]>) -> Result<Fetched> {
         if self.is_live() {
             return self.read_uncached(&columns, rows);
         }
-        let (caches, is_parquet) = (&self.origin.store.caches, matches!(self.part.extent, Extent::RowGroup(_)));
+        let (Origin { store, input, .. }, is_parquet) =
+            (&*self.origin, matches!(self.part.extent, Extent::RowGroup(_)));
+        let (caches, is_cheap) = (&store.caches, input.is_cheap_to_read(&store.root));
         let keys: Vec<_> = columns.iter().map(|(path, form)| self.key(path, *form)).collect();
         let has_paid = |key: &ColumnKey| caches.uses_of(key).spent.load(Relaxed) >= self.bytes();
         let sparse = rows.filter(|rows| rows.len() * if is_parquet { SPARSE_ROWS } else { SPARSE_LINES } < self.rows());
         let sparse = sparse.filter(|_| !keys.iter().all(has_paid));
         let mut fetched = self.read_uncached(&columns, sparse)?;
-        let cost = if is_parquet { self.bytes() } else { fetched.bytes_read };
+        let cost = if is_parquet || sparse.is_none() { self.bytes() } else { fetched.bytes_read };
         for (key, values) in keys.into_iter().zip(&mut fetched.columns) {
-            if sparse.is_none() && (!is_parquet || as_dictionary(values).is_some() || has_paid(&key)) {
+            if sparse.is_none() && (!is_cheap || as_dictionary(values).is_some() || has_paid(&key)) {
                 caches.keep_column(key, values.clone());
             } else {
                 caches.uses_of(&key).spent.fetch_add(cost, Relaxed);

@@ -23,7 +23,7 @@ pub use self::name::Name;
 pub use self::pieces::Piece;
 pub use self::places::Places;
 pub use self::records::{BadRecords, Conversion, Findings, parse, write_string};
-use crate::files::{Blob, Encoding, File};
+use crate::files::{Blob, Encoding, File, Root};
 use crate::{Error, Result};
 
 /// The longest line, or document, or row of a table.
@@ -102,6 +102,12 @@ impl Input {
         let dialect = guessed.clone().typed(cells);
         let format = (dialect != *guessed).then(|| Format { syntax: Syntax::Csv(dialect), ..self.format.clone() })?;
         Some(Input::new(self.file.clone(), format, self.fingerprint))
+    }
+
+    /// Whether reading a column again costs less than the fresh memory to keep it in would.
+    pub fn is_cheap_to_read(&self, root: &Root) -> bool {
+        let is_plain_text = self.format.syntax == Syntax::Text && self.format.encoding.is_plain();
+        (is_plain_text || self.format.syntax == Syntax::Parquet) && !root.is_remote()
     }
 
     /// `line` counts from 0, and is a row in Parquet.

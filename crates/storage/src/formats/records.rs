@@ -61,7 +61,9 @@ impl Piece {
         if let Extent::RowGroup(group) = self.extent {
             return store.footer(&self.blob)?.group(&self.blob, group)?.survey(request);
         }
-        let (parsed, (conversion, block_ends)) = self.parse(store, request, None)?;
+        let only_types =
+            self.input.is_cheap_to_read(&store.root).then(|| Request { columns: Vec::new(), ..request.clone() });
+        let (parsed, (conversion, block_ends)) = self.parse(store, only_types.as_ref().unwrap_or(request), None)?;
         let lines = u64::from(conversion.lines.unwrap_or(parsed.lines.count));
         let bad = parsed.bad.map(|bad| {
             let (count, first) = (bad.lines.len() as u64, bad.lines[0]);

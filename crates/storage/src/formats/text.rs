@@ -1,6 +1,7 @@
 //! Plain text, where each line is a document with a `message`.
 
-use arrow::array::{ArrayBuilder, StringViewBuilder};
+use leeway_columns::Views;
+use leeway_values::Kinds;
 
 use super::records::{NOT_UTF8, Writer, excerpt, write_string};
 use super::{Piece, lines, strings};
@@ -32,7 +33,8 @@ pub fn convert(piece: &Piece, out: &mut Writer) -> Result<()> {
 pub fn parse(piece: &Piece, request: &Request, selected: Option<&[u32]>) -> Result<Parsed> {
     let (mut lines, mut bad) = (Lines::default(), None::<BadLines>);
     let mut selected = selected.map(|lines| lines.iter().copied().peekable());
-    let mut messages = StringViewBuilder::new();
+    let (mut messages, mut kinds, mut rows) = (Views::default(), Kinds::NONE, 0);
+    let (is_read, is_profiled) = (request.columns.iter().any(|(path, _)| path == FIELD), request.profiles(FIELD));
     piece.blocks(|block| {
         let text = simdutf8::basic::from_utf8(block).ok();
         for range in lines::ranges(block) {
@@ -43,7 +45,15 @@ pub fn parse(piece: &Piece, request: &Request, selected: Option<&[u32]>) -> Resu
             }
             let line = &block[range.clone()];
             match text.map_or_else(|| str::from_utf8(line).ok(), |text| text.get(range)) {
-                Some(line) if !line.trim_ascii().is_empty() => messages.append_value(line),
+                Some(line) if !line.trim_ascii().is_empty() => {
+                    rows += 1;
+                    if is_profiled {
+                        kinds |= Kinds::of_string(line.as_bytes());
+                    }
+                    if is_read {
+                        messages.push(line);
+                    }
+                }
                 Some(_) => lines.skipped.push(number),
                 None => {
                     let first = || BadLines { lines: Vec::new(), reason: NOT_UTF8.to_owned(), text: excerpt(line) };
@@ -53,12 +63,11 @@ pub fn parse(piece: &Piece, request: &Request, selected: Option<&[u32]>) -> Resu
             }
         }
     })?;
-    let (rows, messages) = (messages.len(), messages.finish());
+    let messages = messages.finish(None);
     let column = |(path, form): &(String, Form)| {
         Column::new(if path == FIELD { strings::column(&messages, *form) } else { strings::absent(*form, rows) })
     };
-    let profiled = rows > 0 && (request.profile_all || request.profiled.contains(FIELD));
-    let profile = profiled.then(|| (FIELD.to_owned(), strings::profile(strings::kinds(messages.bytes_iter()))));
+    let profile = (rows > 0 && is_profiled).then(|| (FIELD.to_owned(), strings::profile(kinds)));
     let columns = request.columns.iter().map(column).collect();
     Ok(Parsed { rows, lines, columns, profiles: profile.into_iter().collect(), bad })
 }

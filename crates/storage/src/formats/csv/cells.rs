@@ -19,7 +19,10 @@ impl Cells {
 
     pub(super) fn of(cell: &[u8], delimiter: u8) -> Cells {
         let cell = cell.trim_ascii();
+        let digits = cell.iter().take_while(|byte| byte.is_ascii_digit()).count();
         match cell {
+            // Most numbers are plain, and their values do not matter here.
+            [b'1'..=b'9', ..] if digits == cell.len() && digits < 19 => Cells::WHOLE,
             [] => Cells::EMPTY,
             b"-" => Cells::DASH,
             [b'-' | b'0'..=b'9', ..] => match Number::spelled(cell) {

@@ -1,11 +1,9 @@
 //! CSV and TSV.
 
 mod cells;
+mod rows;
 mod sniff;
 
-use std::ops::Range;
-
-use csv::ByteRecord;
 use memchr::{memchr, memchr_iter, memrchr2};
 use serde::{Deserialize, Serialize};
 
@@ -54,10 +52,9 @@ impl Dialect {
         let keys: Vec<_> = self.columns.iter().map(key).collect();
         let all_utf8 = simdutf8::basic::from_utf8(text).is_ok();
         let mut seen = vec![Cells::default(); self.columns.len()];
-        let (mut line, mut counted) = (0, 0);
-        self.each_row(text, |row, range| {
-            line += memchr_iter(b'\n', &text[counted..range.start]).count() as u32;
-            counted = range.start;
+        let (mut last_line, mut counted) = (0, 0);
+        self.each_row(text, |row, range, line| {
+            (last_line, counted) = (line, range.start);
             let written = &text[range.clone()];
             if range.end == text.len() && self.scan_quotes(written).open {
                 out.refuse(line, "a quote is never closed", written);
@@ -71,7 +68,7 @@ impl Dialect {
                 out.end_line(line);
             }
         });
-        (line + memchr_iter(b'\n', &text[counted..]).count() as u32, seen)
+        (last_line + memchr_iter(b'\n', &text[counted..]).count() as u32, seen)
     }
 
     /// Finds the rows' ends by the quotes alone, which is much quicker than finding the cells.
@@ -91,37 +88,20 @@ impl Dialect {
         }
     }
 
-    /// Calls `visit` with each row that is not empty, and where it is written.
-    fn each_row(&self, text: &[u8], mut visit: impl FnMut(&ByteRecord, Range<usize>)) {
-        let mut builder = csv::ReaderBuilder::new();
-        builder.delimiter(self.delimiter).quoting(self.quoting).has_headers(false).flexible(true);
-        let mut reader = builder.trim(if self.padded { csv::Trim::All } else { csv::Trim::None }).from_reader(text);
-        let (mut row, mut start) = (ByteRecord::new(), 0);
-        // Reading flexible rows of bytes from memory cannot fail.
-        while reader.read_byte_record(&mut row).unwrap_or(false) {
-            let end = reader.position().byte() as usize;
-            start += text[start..end].iter().take_while(|byte| matches!(byte, b'\n' | b'\r')).count();
-            if !row.as_slice().trim_ascii().is_empty() {
-                visit(&row, start..end);
-            }
-            start = end;
-        }
-    }
-
-    fn fits(&self, row: &ByteRecord) -> bool {
+    fn fits(&self, row: &[&[u8]]) -> bool {
         row.len() == self.columns.len()
-            || row.len() > self.columns.len() && row.iter().skip(self.columns.len()).all(<[u8]>::is_empty)
+            || row.len() > self.columns.len() && row.iter().skip(self.columns.len()).all(|cell| cell.is_empty())
     }
 
     /// Files that were joined end to end repeat it.
-    fn is_header(&self, row: &ByteRecord) -> bool {
-        let is_name = |(cell, column): (&[u8], &Column)| cell.trim_ascii() == column.name.as_bytes();
+    fn is_header(&self, row: &[&[u8]]) -> bool {
+        let is_name = |(cell, column): (&&[u8], &Column)| cell.trim_ascii() == column.name.as_bytes();
         self.columns.len() > 1 && row.iter().zip(&self.columns).all(is_name)
     }
 
-    fn write_row(&self, row: &ByteRecord, keys: &[Option<String>], seen: &mut [Cells], out: &mut Vec<u8>) {
+    fn write_row(&self, row: &[&[u8]], keys: &[Option<String>], seen: &mut [Cells], out: &mut Vec<u8>) {
         out.push(b'{');
-        for (((cell, column), key), seen) in row.iter().zip(&self.columns).zip(keys).zip(seen) {
+        for (((&cell, column), key), seen) in row.iter().zip(&self.columns).zip(keys).zip(seen) {
             let sort = if *seen == Cells::TEXT { Cells::TEXT } else { Cells::of(cell, self.delimiter) };
             *seen = seen.with(sort);
             let Some(key) = key else { continue };

@@ -60,9 +60,9 @@ impl Table {
         let quoting = delimiter != b'\t' || quotes_are_regular(text);
         let dialect = Dialect { delimiter, quoting, ..Dialect::default() };
         let (mut rows, mut widths) = (Vec::new(), BTreeMap::new());
-        dialect.each_row(text, |row, range| {
+        dialect.each_row(text, |row, range, _| {
             if rows.len() < SAMPLE_ROWS {
-                rows.push((row.clone(), range.end));
+                rows.push((row.into(), range.end));
                 *widths.entry(row.len()).or_insert(0) += usize::from(row.len() > 1);
             }
         });

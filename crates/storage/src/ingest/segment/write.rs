@@ -205,7 +205,7 @@ fn word(spelling: &Spelling, entry: &Entry) -> i64 {
 fn is_mostly_distinct<'a>(texts: impl Iterator<Item = &'a str>) -> bool {
     let mut count = 0;
     let distinct: HashSet<_> = texts.take(DICTIONARY_SAMPLE).inspect(|_| count += 1).collect();
-    distinct.len() * 4 > count * 3
+    distinct.len() * 10 > count * 9
 }
 
 impl Planned<'_> {

@@ -1,0 +1,82 @@
+//! A client's TCP connection.
+//!
+//! HTTP/2 flushes after each frame, and most drivers allow only frames of 16 KiB. A write and a wake-up of the client for
+//! each would cost more than the rows do. So the flush after a whole frame waits until the connection is polled again.
+
+use std::io::{self, IoSlice};
+use std::pin::Pin;
+use std::sync::{Arc, Weak};
+use std::task::{Context, Poll, ready};
+
+use tokio::io::{AsyncRead, AsyncWrite, BufWriter, ReadBuf};
+use tokio::net::TcpStream;
+use tonic::transport::server::Connected;
+
+use crate::access::Link;
+
+const BUFFER_BYTES: usize = 256 << 10;
+/// A smaller write is likely to be the end of a reply.
+const LEAST_DEFERRED_BYTES: usize = 8 << 10;
+
+pub struct Socket {
+    stream: BufWriter<TcpStream>,
+    /// Since a flush was last asked for.
+    written: usize,
+    link: Arc<Link>,
+}
+
+impl From<TcpStream> for Socket {
+    fn from(stream: TcpStream) -> Self {
+        Self { stream: BufWriter::with_capacity(BUFFER_BYTES, stream), written: 0, link: Arc::default() }
+    }
+}
+
+impl Connected for Socket {
+    type ConnectInfo = Weak<Link>;
+
+    fn connect_info(&self) -> Weak<Link> {
+        Arc::downgrade(&self.link)
+    }
+}
+
+impl AsyncRead for Socket {
+    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+        // TLS, for one, may wait for an answer without flushing again.
+        if !self.stream.buffer().is_empty() {
+            _ = Pin::new(&mut self.stream).poll_flush(cx)?;
+        }
+        Pin::new(&mut self.stream).poll_read(cx, buffer)
+    }
+}
+
+impl AsyncWrite for Socket {
+    fn poll_write(self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        self.poll_write_vectored(cx, &[IoSlice::new(bytes)])
+    }
+
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        slices: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        let count = ready!(Pin::new(&mut self.stream).poll_write_vectored(cx, slices))?;
+        self.written += count;
+        Poll::Ready(Ok(count))
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        true
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        if std::mem::take(&mut self.written) >= LEAST_DEFERRED_BYTES {
+            cx.waker().wake_by_ref();
+            return Poll::Ready(Ok(()));
+        }
+        Pin::new(&mut self.stream).poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_shutdown(cx)
+    }
+}
