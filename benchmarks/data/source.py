@@ -9,6 +9,8 @@ from typing import Literal, TypeAlias
 
 import duckdb
 
+BUCKET = "bucket"
+
 Scalar: TypeAlias = Literal["VARCHAR", "BIGINT", "DOUBLE", "TIMESTAMP", "VARCHAR[]", "JSON"]
 Tree: TypeAlias = "dict[str, Field | Tree]"
 
@@ -31,10 +33,16 @@ class Source:
     """By the names that queries use."""
     uniform: bool = True
     """Whether all Parquet files have the same schema."""
+    endpoint: str = ""
+    """Of the S3 server whose bucket is the folder's parent, if the files are to be read from there."""
+
+    @property
+    def root(self) -> str:
+        return f"s3://{BUCKET}" if self.endpoint else str(self.folder.parent)
 
     @property
     def glob(self) -> str:
-        return f"{self.folder}/*{self.suffix}"
+        return f"{self.root}/{self.folder.name}/*{self.suffix}"
 
     def bytes(self) -> int:
         return folder_bytes(self.folder)

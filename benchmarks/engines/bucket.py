@@ -13,7 +13,8 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 from xml.sax.saxutils import escape
 
-NAME = "bucket"
+from benchmarks.data.source import BUCKET
+
 KEY, SECRET, REGION = "tester", "secret", "us-east-1"
 
 
@@ -65,7 +66,7 @@ class Request(BaseHTTPRequestHandler):
 
     def send_object(self, share: float = 1) -> None:
         """Hangs up after that share of the bytes."""
-        file = self.bucket.folder / unquote(urlsplit(self.path).path).removeprefix(f"/{NAME}/")
+        file = self.bucket.folder / unquote(urlsplit(self.path).path).removeprefix(f"/{BUCKET}/")
         if not file.is_file():
             return self.start(404, 0)
         stat = file.stat()

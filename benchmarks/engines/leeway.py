@@ -1,7 +1,6 @@
 """Leeway, as a new process for each query or as a server behind ADBC."""
 
 import contextlib
-import os
 import socket
 import subprocess
 import tempfile
@@ -23,17 +22,10 @@ PATIENCE_SECONDS = 300
 
 
 def run(command: Sequence[str | Path]) -> bytes:
-    with empty_cache() as environment:
-        done = subprocess.run(command, env=environment, capture_output=True, check=False)
+    done = subprocess.run(command, capture_output=True, check=False)
     if done.returncode:
         raise RuntimeError(done.stderr.decode(errors="replace"))
     return done.stdout
-
-
-@contextlib.contextmanager
-def empty_cache() -> Iterator[dict[str, str]]:
-    with tempfile.TemporaryDirectory() as cache:
-        yield os.environ | {"XDG_CACHE_HOME": cache}
 
 
 @contextlib.contextmanager
@@ -41,8 +33,8 @@ def listening(command: Sequence[str | Path]) -> Iterator[tuple[str, int]]:
     """Starts `command --listen` on a free port of loopback, and gives its URI and process id."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with empty_cache() as environment, tempfile.TemporaryFile("w+") as log:
-        child = subprocess.Popen([*command, "--listen", f"127.0.0.1:{port}"], env=environment, stdout=log, stderr=log)
+    with tempfile.TemporaryFile("w+") as log:
+        child = subprocess.Popen([*command, "--listen", f"127.0.0.1:{port}"], stdout=log, stderr=log)
         try:
             deadline = time.monotonic() + PATIENCE_SECONDS
             while child.poll() is None and time.monotonic() < deadline:
@@ -81,7 +73,7 @@ class Leeway(Engine):
 
     def command(self, verb: str) -> list[str | Path]:
         limit = ["--memory-limit", str(self.memory_limit)] if self.memory_limit else []
-        return [self.binary, verb, "--data", self.source.folder.parent, *limit]
+        return [self.binary, verb, "--data", self.source.root, *limit]
 
     def flags(self) -> list[str]:
         return [f"--set={setting}" for setting in self.settings]

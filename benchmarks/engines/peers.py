@@ -10,9 +10,11 @@ import chdb.session
 import datafusion
 import duckdb
 import pyarrow as pa
+from datafusion.object_store import AmazonS3
 
-from benchmarks.data.source import Field, Source, Tree, duckdb_columns, literal, read_json, tree
+from benchmarks.data.source import BUCKET, Field, Source, Tree, duckdb_columns, literal, read_json, tree
 from benchmarks.engines import Ask, Engine
+from benchmarks.engines.bucket import KEY, REGION, SECRET
 from benchmarks.queries import Literals, Query
 
 
@@ -97,7 +99,10 @@ class ClickHouse(Peer):
         # Dotted names make it read single leaves of Parquet, and prune by them.
         fields = self.fields(query)
         columns: Tree = {field.path: field for field in fields} if self.source.format == "parquet" else tree(fields)
-        return f"file({literal(self.source.glob)}, {self.FORMATS[self.source.format]}, '{self.structure(columns)}')"
+        reading = f"{self.FORMATS[self.source.format]}, '{self.structure(columns)}'"
+        if endpoint := self.source.endpoint:
+            return f"s3({literal(self.source.glob.replace('s3:/', endpoint))}, '{KEY}', '{SECRET}', {reading})"
+        return f"file({literal(self.source.glob)}, {reading})"
 
     def structure(self, columns: Tree) -> str:
         def type_of(node: "Field | Tree") -> str:
@@ -141,7 +146,12 @@ class DataFusion(Peer):
         return f'"{root}"' + "".join(f"['{member}']" for member in members)
 
     def register(self, context: datafusion.SessionContext, table: str, schema: pa.Schema) -> None:
-        source, folder = self.source, f"{self.source.folder}/"
+        source, folder = self.source, f"{self.source.root}/{self.source.folder.name}/"
+        if source.endpoint:
+            keys = {"access_key_id": KEY, "secret_access_key": SECRET}
+            context.register_object_store(
+                "s3://", AmazonS3(BUCKET, REGION, endpoint=source.endpoint, allow_http=True, **keys)
+            )
         match source.format:
             case "json":
                 gzip = "gzip" if source.suffix.endswith(".gz") else None

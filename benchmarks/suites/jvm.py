@@ -11,13 +11,14 @@ from benchmarks.bench import Bench, timed
 from benchmarks.data.shapes import NESTED
 from benchmarks.engines.leeway import run
 from benchmarks.queries import literals
-from benchmarks.report import Report, comparison, milliseconds
+from benchmarks.report import Report, Seconds, comparison, milliseconds
 from benchmarks.suites.commands import table_of
 from benchmarks.suites.ingest import scratch
 from benchmarks.suites.stream import STATEMENT
 from tests.spark.engines import spark_session
 
 ROOT = Path(__file__).parents[2]
+FIRST, LATER = "one id, on a new server", "another id, on that server"
 
 
 def built(client: str, goal: str, folder: Path) -> Path:
@@ -42,7 +43,7 @@ def jdbc(bench: Bench) -> Iterator[Report]:
 
 
 def spark(bench: Bench) -> Iterator[Report]:
-    """A selective query through the Spark connector, on a new server each time, beside Spark reading the JSON."""
+    """A selective query through the Spark connector, on a new server and on a running one, beside Spark's own read."""
     logs = bench.logs(NESTED)
     source = logs.ndjson()
     server = bench.server(source)
@@ -53,18 +54,19 @@ def spark(bench: Bench) -> Iterator[Report]:
     def find(reader: DataFrameReader, path: str, trace: object) -> object:
         return reader.schema(schema).load(path).where(f"trace_id = '{trace}'").collect()
 
-    seconds: dict[str, list[float]] = {"connector": [], "spark": []}
+    seconds: Seconds = {when: {"connector": [], "spark": []} for when in (FIRST, LATER)}
     faults = []
     with scratch(bench) as folder, spark_session(settings) as session:
         session.sql(f"ADD JAR '{built('spark', 'package', folder)}/leeway-spark.jar'")
-        for number in range(-1, bench.runs):
-            trace = literals(logs.events, number)["a_trace"]
+        for number in range(-2, bench.runs):
             with server.started():
-                connector = session.read.format("leeway").option("server", server.uri)
-                ours, found = timed(functools.partial(find, connector, source.folder.name, trace))
-            theirs, expected = timed(functools.partial(find, session.read.format("json"), source.glob, trace))
-            faults += [] if found == expected != [] else [f"{found} differs from {expected}"]
-            if number >= 0:
-                seconds["connector"].append(ours)
-                seconds["spark"].append(theirs)
-    yield comparison(f"Spark on {source.bytes() / 1e6:,.0f} MB of NDJSON", list(seconds), {"one id": seconds}, faults)
+                for turn, times in enumerate(seconds.values()):
+                    trace = literals(logs.events, 2 * number + turn)["a_trace"]
+                    connector = session.read.format("leeway").option("server", server.uri)
+                    ours, found = timed(functools.partial(find, connector, source.folder.name, trace))
+                    theirs, expected = timed(functools.partial(find, session.read.format("json"), source.glob, trace))
+                    faults += [] if found == expected != [] else [f"{found} differs from {expected}"]
+                    if number >= 0:
+                        times["connector"].append(ours)
+                        times["spark"].append(theirs)
+    yield comparison(f"Spark on {source.bytes() / 1e6:,.0f} MB of NDJSON", ["connector", "spark"], seconds, faults)
