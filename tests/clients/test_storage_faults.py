@@ -13,7 +13,8 @@ import pyarrow.parquet
 import pytest
 from harness import LEEWAY, environment, leeway, write_lines
 
-from benchmarks.engines.bucket import NAME, bucket_of
+from benchmarks.data.source import BUCKET
+from benchmarks.engines.bucket import bucket_of
 
 ROWS = 20_000
 TOTALS = "source=logs | stats count() as hits, sum(n) as total"
@@ -85,7 +86,7 @@ def bucket(request, tmp_path):
 
 
 def ask(bucket):
-    query = ["query", "--data", f"s3://{NAME}", "--permissive", "--format=json", TOTALS]
+    query = ["query", "--data", f"s3://{BUCKET}", "--permissive", "--format=json", TOTALS]
     return leeway(*query, AWS_TIMEOUT="2s", **bucket.environment())
 
 

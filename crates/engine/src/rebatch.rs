@@ -16,9 +16,8 @@ use crate::operator::{Batches, Operator};
 #[derive(Debug)]
 pub struct Rebatch(pub SchemaRef);
 
-/// In batches of the usual size, which share the memory of the larger ones.
-pub fn sliced(batches: Batches, context: &TaskContext) -> Batches {
-    let rows = context.session_config().batch_size();
+/// In batches of at most this many rows, which share the memory of the larger ones.
+pub fn sliced(batches: Batches, rows: usize) -> Batches {
     let slices = move |batch: RecordBatch| {
         let starts = (0..batch.num_rows()).step_by(rows);
         stream::iter(starts.map(move |start| Ok(batch.slice(start, rows.min(batch.num_rows() - start)))))
@@ -35,7 +34,7 @@ impl Operator for Rebatch {
 
     fn run(self: Arc<Self>, _: usize, input: Batches, context: &TaskContext) -> Result<Batches> {
         let rows = context.session_config().batch_size();
-        let state = (sliced(input, context).fuse(), BatchCoalescer::new(self.schema(), rows));
+        let state = (sliced(input, rows).fuse(), BatchCoalescer::new(self.schema(), rows));
         let batches = stream::try_unfold(state, async |(mut input, mut copies)| {
             while !copies.has_completed_batch() && !input.is_done() {
                 match input.try_next().await? {

@@ -21,10 +21,14 @@ use crate::expr::batch;
 use crate::lower::lower;
 use crate::operator::{Batches, Plan};
 use crate::prepare::{Action, Analyzed};
+use crate::rebatch::sliced;
 use crate::remote::Dispatch;
 use crate::run::Run;
 use crate::split::{Share, split};
 use crate::{Engine, Error, ErrorKind, Result, Session, client, portable};
+
+/// So many rows stay in the processor's cache while they are converted and sent.
+const CLIENT_ROWS: usize = 16 << 10;
 
 /// A planned statement, over the files as they were when it was prepared. It may be executed many times.
 #[derive(Clone)]
@@ -213,8 +217,7 @@ pub(crate) fn guarded(batches: Batches) -> Batches {
 }
 
 fn for_client(rows: Batches, columns: Vec<usize>, schema: SchemaRef) -> Batches {
-    let rows = rows.try_filter(|rows| future::ready(rows.num_rows() > 0));
-    rows.map(move |rows| client::convert(&rows?, &columns, &schema)).boxed()
+    sliced(rows, CLIENT_ROWS).map(move |rows| client::convert(&rows?, &columns, &schema)).boxed()
 }
 
 impl Results {

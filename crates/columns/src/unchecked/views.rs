@@ -24,6 +24,17 @@ pub struct Views {
 }
 
 impl Views {
+    /// For one array, of about this much text.
+    pub fn with_capacity(bytes: usize) -> Views {
+        Views { bytes: Vec::with_capacity(bytes), ..Views::default() }
+    }
+
+    /// Like `finish`, but it hands over its memory and copies none.
+    pub fn into_texts(mut self) -> StringViewArray {
+        self.full.push(std::mem::take(&mut self.bytes).into());
+        self.finish(None)
+    }
+
     /// Appends `text[range]`. What follows it in `text` only makes the copy faster.
     #[inline(always)]
     pub fn push_from(&mut self, text: &str, range: Range<usize>) {
@@ -102,23 +113,22 @@ pub fn slices<'a, T: ByteViewType>(
 pub fn with_offsets(texts: &StringViewArray) -> Option<StringArray> {
     /// A copy of fixed length needs no call. What it writes past a text is overwritten or cut off.
     const STRIDE: usize = 32;
-    let (mut offsets, mut end) = (Vec::with_capacity(texts.len() + 1), 0_usize);
-    offsets.push(0);
-    offsets.extend(texts.views().iter().enumerate().map(|(row, view)| {
-        end += if texts.is_null(row) { 0 } else { *view as u32 as usize };
-        end as i32
-    }));
-    i32::try_from(end).ok()?;
+    let emptied = texts
+        .nulls()
+        .map(|nulls| Vec::from_iter(texts.views().iter().zip(nulls).map(|(view, valid)| view * u128::from(valid))));
+    let (views, buffers) = (emptied.as_deref().unwrap_or(texts.views()), texts.data_buffers());
+    let end = i32::try_from(views.iter().map(|view| u64::from(*view as u32)).sum::<u64>()).ok()? as usize;
+    let (mut offsets, mut start) = (vec![0; views.len() + 1], 0);
     let mut bytes = vec![0; end + STRIDE];
-    for (view, start) in
-        texts.views().iter().zip(&offsets).enumerate().filter(|(row, _)| texts.is_valid(*row)).map(|it| it.1)
-    {
-        let (ByteView { length, buffer_index, offset, .. }, out) = ((*view).into(), &mut bytes[*start as usize..]);
+    for (view, next) in views.iter().zip(&mut offsets[1..]) {
+        let (ByteView { length, buffer_index, offset, .. }, out) = ((*view).into(), &mut bytes[start..]);
+        start += length as usize;
+        *next = start as i32;
         if length as usize <= INLINE_BYTES {
             out[..size_of::<u128>()].copy_from_slice(&(view >> 32).to_le_bytes());
             continue;
         }
-        let text = &texts.data_buffers()[buffer_index as usize][offset as usize..];
+        let text = &buffers[buffer_index as usize][offset as usize..];
         match text.first_chunk::<STRIDE>() {
             Some(padded) if length as usize <= STRIDE => out[..STRIDE].copy_from_slice(padded),
             _ => out[..length as usize].copy_from_slice(&text[..length as usize]),

@@ -94,7 +94,7 @@ impl Grouping {
         let reservation = MemoryConsumer::new("Scan groups").with_can_spill(true).register(context.memory_pool());
         let partials = Partials { grouping: self, input: input.fuse().boxed(), futile: false, reservation };
         let batches = stream::try_unfold(partials, async |mut it| Ok(it.next().await?.map(|rows| (rows, it))));
-        sliced(batches.boxed(), context)
+        sliced(batches.boxed(), context.session_config().batch_size())
     }
 
     pub(super) fn table(&self) -> Result<Table> {

@@ -31,7 +31,8 @@ struct Handed(SchemaRef, Mutex<Option<Batches>>);
 impl MergeGroups {
     async fn merge(self: Arc<Self>, mut input: Batches, context: Arc<TaskContext>) -> Result<Batches> {
         let reservation = MemoryConsumer::new(Self::NAME).with_can_spill(true).register(context.memory_pool());
-        let (grouping, mut table) = (&self.grouping, self.grouping.table()?);
+        let (grouping, mut table, rows) =
+            (&self.grouping, self.grouping.table()?, context.session_config().batch_size());
         while let Some(partials) = input.try_next().await? {
             let (keys, mut states) = partials.columns().split_at(grouping.key_count());
             table.keys.intern(keys)?;
@@ -43,7 +44,7 @@ impl MergeGroups {
             // Half is kept free, for the copy that emitting or handing over makes.
             if reservation.try_resize(2 * table.bytes()).is_err() {
                 let so_far = table.finish(grouping.schema().clone(), |accumulator| accumulator.state(EmitTo::All))?;
-                let all = sliced(stream::iter(so_far.map(Ok)).boxed(), &context).chain(input).boxed();
+                let all = sliced(stream::iter(so_far.map(Ok)).boxed(), rows).chain(input).boxed();
                 let handed = OperatorExec::plan(Arc::new(Handed(grouping.schema().clone(), Some(all).into())), None);
                 return Ok(replace_children_if_necessary(self.stock.clone(), vec![handed])?
                     .execute(0, context)?
@@ -51,7 +52,7 @@ impl MergeGroups {
             }
         }
         let results = table.finish(self.schema(), |accumulator| Ok(vec![accumulator.evaluate(EmitTo::All)?]))?;
-        Ok(sliced(stream::iter(results.map(Ok)).boxed(), &context))
+        Ok(sliced(stream::iter(results.map(Ok)).boxed(), rows))
     }
 }
 

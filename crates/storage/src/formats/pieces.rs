@@ -93,6 +93,11 @@ impl Piece {
     fn new(input: &Arc<Input>, blob: &Arc<Blob>, extent: Extent, bytes: u64) -> Piece {
         Piece { input: input.clone(), blob: blob.clone(), extent, bytes, text: Vec::new() }
     }
+
+    /// About how long its text is.
+    pub(super) fn text_bytes(&self) -> usize {
+        self.text.len().max(self.bytes as usize)
+    }
 }
 
 /// The decoded text, from its first record on.

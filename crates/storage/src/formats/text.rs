@@ -33,8 +33,10 @@ pub fn convert(piece: &Piece, out: &mut Writer) -> Result<()> {
 pub fn parse(piece: &Piece, request: &Request, selected: Option<&[u32]>) -> Result<Parsed> {
     let (mut lines, mut bad) = (Lines::default(), None::<BadLines>);
     let mut selected = selected.map(|lines| lines.iter().copied().peekable());
-    let (mut messages, mut kinds, mut rows) = (Views::default(), Kinds::NONE, 0);
+
     let (is_read, is_profiled) = (request.columns.iter().any(|(path, _)| path == FIELD), request.profiles(FIELD));
+    let mut messages = Views::with_capacity(if is_read && selected.is_none() { piece.text_bytes() } else { 0 });
+    let (mut kinds, mut rows) = (Kinds::NONE, 0);
     piece.blocks(|block| {
         let text = simdutf8::basic::from_utf8(block).ok();
         for range in lines::ranges(block) {
@@ -63,7 +65,7 @@ pub fn parse(piece: &Piece, request: &Request, selected: Option<&[u32]>) -> Resu
             }
         }
     })?;
-    let messages = messages.finish(None);
+    let messages = messages.into_texts();
     let column = |(path, form): &(String, Form)| {
         Column::new(if path == FIELD { strings::column(&messages, *form) } else { strings::absent(*form, rows) })
     };

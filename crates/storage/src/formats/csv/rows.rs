@@ -80,7 +80,8 @@ impl Work for Marking<'_> {
 
     #[inline(always)]
     fn run(self, simd: impl Simd) -> Vec<u64> {
-        let codes = std::array::from_fn(|byte| [self.delimiter.min(127), b'"', b'\n', b'\r'].contains(&(byte as u8)).into());
+        let codes =
+            std::array::from_fn(|byte| [self.delimiter.min(127), b'"', b'\n', b'\r'].contains(&(byte as u8)).into());
         let ((words, rest), mut last) = (self.text.as_chunks(), [b'\n'; 64]);
         last[..rest.len()].copy_from_slice(rest);
         let mut marks = vec![0; words.len() + 1];
