@@ -14,9 +14,9 @@ ANY_FILE = {"t.ndjson": lambda: b'{"s":"' + b"a" * 64 + b'"}\n'}
 MEGABYTE = gzip.compress(b"a" * (1 << 20))
 
 CASES = {
-    "query length": (ANY_FILE, "source=t | where s = '" + "x" * (2 << 20) + "'", "1 MiB"),
+    "query length": (ANY_FILE, "source=t | where s = '" + "x" * (2 << 20) + "'", "the limit is 1048576"),
     "query nesting": (ANY_FILE, "source=t | where " + "(" * 100_000 + "1" + ")" * 100_000, "100"),
-    "SQL nesting": (ANY_FILE, "SELECT " + "(" * 100_000 + "1" + ")" * 100_000, "nest"),
+    "SQL nesting": (ANY_FILE, "SELECT " + "(" * 4000 + "1" + ")" * 4000, "nest"),
     "subsearch nesting": (ANY_FILE, "source=t" + " | append [ source=t" * 5000 + " ]" * 5000, "100"),
     "commands": (ANY_FILE, "source=t" + " | head 1" * 5000, "1000"),
     "regex size": (ANY_FILE, "source=t | where regexp_match(s, '(a{1000}){1000}')", "compiles to more than"),

@@ -116,7 +116,7 @@ def test_an_object_store_that_falters_is_asked_again(bucket, fault):
 
 
 @pytest.mark.parametrize("sound_replies", [0, 1])
-@pytest.mark.parametrize(("status", "cause"), [(403, "403"), (404, "changed"), (412, "changed")])
+@pytest.mark.parametrize(("status", "cause"), [(403, "403"), (404, "removed"), (412, "rewritten")])
 def test_an_object_store_that_fails_is_an_error_even_in_permissive_mode(bucket, sound_replies, status, cause):
     replies = iter(range(1 << 30))
     bucket.fault = lambda request: next(replies) >= sound_replies and not request.start(status, 0)

@@ -48,6 +48,17 @@ async fn sorts_and_groups_spill_and_what_cannot_fails_alone() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_sort_is_not_charged_for_the_whole_chunk_behind_a_nested_column() {
+    let folder = Folder::default();
+    let line = |n| format!("{{\"n\":{},\"o\":{{\"text\":\"x{n:0>90}\"}},\"l\":[\"x{n:0>90}\"]}}\n", n * 7919 % ROWS);
+    folder.write("logs.ndjson", (0..ROWS).map(line).join(""));
+    let (data, memory_limit) = (folder.path().display().to_string(), Some(30 << 20));
+    let engine = Engine::open(Config { data, memory_limit, threads: Some(2), ..Config::default() }).unwrap();
+    let sorted = run(&engine, &engine.session(), "source=logs | sort n").await.unwrap();
+    assert!(integers(&sorted).into_iter().eq(0..ROWS));
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_scan_reads_only_a_little_ahead_of_its_reader() {
     let (_folder, engine) = large_index(None);
     let prepared = engine.prepare("source=logs | where n % 2 = 0 | fields n", &engine.session(), &[]).await.unwrap();

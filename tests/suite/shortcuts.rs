@@ -5,6 +5,7 @@ use itertools::Itertools;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
+use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::lab::{Lab, Order, Way, shown};
@@ -24,7 +25,7 @@ pub fn write_index(lab: &mut Lab, rng: &mut StdRng, index: &str, files: i64) -> 
                 "d": f64::from(base + rng.random_range(0..8)) / 2.0 + 0.25,
                 "t": format!("2026-03-01T{:02}:{:02}:00Z", base / 2, rng.random_range(0..60)),
                 "e": 1_772_323_200_i64 * [1, 1000][file as usize % 2] + i64::from(v),
-                "v": if drifted { [json!(v.to_string()), json!("n/a"), json!(0.5)].choose(rng).cloned() } else { Some(json!(v)) },
+                "v": if file % 5 == 3 { Some(json!(v.to_string())) } else if drifted { [json!(v.to_string()), json!("n/a"), json!(0.5)].choose(rng).cloned() } else { Some(json!(v)) },
             });
             for field in ["k", "s", "d", "t", "v"].into_iter().filter(|_| row > 0 && rng.random_bool(gaps)) {
                 document[field] = Value::Null;
@@ -62,7 +63,8 @@ pub fn predicate(rng: &mut StdRng, depth: u32) -> String {
 pub fn ending(rng: &mut StdRng) -> String {
     let [a, b] = [(); 2].map(|()| pick(rng, &["k", "s", "d", "t", "v", "e"]));
     let ([up, down], count) = ([(); 2].map(|()| pick(rng, &["+", "-"])), rng.random_range(1..40));
-    match rng.random_range(0..10) {
+    match rng.random_range(0..11) {
+        10 => format!("stats count(), min({a}) as least, max({b}) as most, sum(v), first(n)"),
         0 => format!("head {count} from {}", count / 3),
         1 => format!("sort {up}{a} | head {count}"),
         2 => format!("sort {up}{a}, {down}{b} | head {count}"),
@@ -103,6 +105,45 @@ fn a_scan_gives_the_rows_of_a_plain_read() {
             assert!(same, "{query}\n{}\n{way:?}:\n{}", shown(&plain), shown(&fast));
         }
     }
+}
+
+/// Of `explain analyze`.
+fn chunks_read(lab: &mut Lab, way: Way, query: &str) -> usize {
+    let text = shown(&lab.run(way, &[format!("explain analyze {query}")]));
+    Regex::new(r"chunks_read=(\d+)").unwrap().captures(&text).unwrap_or_else(|| panic!("{text}"))[1].parse().unwrap()
+}
+
+#[test]
+fn numbers_that_drifted_to_text_still_have_bounds() {
+    let mut lab = Lab::default();
+    for (file, quote) in ["", "\"", "", "\""].into_iter().enumerate() {
+        let lines = (0..50).map(|row| format!("{{\"n\":{quote}{}{quote}}}\n", file * 500 + row)).join("");
+        lab.folder().write(&format!("logs/{file}.ndjson"), lines);
+    }
+    let query = "source=logs | where n > 548 and n < 900";
+    assert_eq!((lines(&mut lab, query), chunks_read(&mut lab, Way::Plain, query)), (vec!["\"549\"".into()], 1));
+    let query = "source=logs | sort n | head 1";
+    assert_eq!((lines(&mut lab, query), chunks_read(&mut lab, Way::OneThread, query)), (vec!["\"0\"".into()], 1));
+}
+
+#[test]
+fn a_bloom_filter_skips_the_segments_that_lack_an_id_and_no_other() {
+    let (mut lab, rng) = (Lab::default(), &mut StdRng::seed_from_u64(3));
+    let ids = (0..5000).map(|_| rng.random_range(1_i64 << 40..1 << 50)).collect_vec();
+    lab.folder().write("logs.ndjson", ids.iter().map(|id| format!("{{\"id\":\"x{id:x}\",\"n\":{id}}}\n")).join(""));
+    let mut read_in_vain = 0;
+    for id in &ids[..5] {
+        for (test, absent) in [
+            (format!("id = 'x{id:x}'"), format!("id = 'x{:x}'", id + 1)),
+            (format!("n in (1, {id})"), format!("n in (1, {})", id + 1)),
+            (format!("cast(n as string) = '{id}'"), "n = 1".into()),
+        ] {
+            let found = lab.run(Way::Ingested, &[format!("source=logs | where {test} | fields n")]).unwrap();
+            assert_eq!(found.table.rows, [[id.to_string()]], "{test}");
+            read_in_vain += chunks_read(&mut lab, Way::Ingested, &format!("source=logs | where {absent}"));
+        }
+    }
+    assert!(read_in_vain <= 2, "{read_in_vain} of 15");
 }
 
 #[test]

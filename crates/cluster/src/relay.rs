@@ -102,8 +102,19 @@ fn to_bytes(value: &ScalarValue) -> Option<Vec<u8>> {
     Some(protobuf::ScalarValue::try_from(value).ok()?.encode_to_vec())
 }
 
+/// Only the types that a key may have, and only whole: the library panics on some malformed values.
 fn from_bytes(bytes: &[u8]) -> Option<ScalarValue> {
-    ScalarValue::try_from(&protobuf::ScalarValue::decode(bytes).ok()?).ok()
+    use datafusion_proto::generated::datafusion_common::scalar_value::Value::*;
+    let scalar = protobuf::ScalarValue::decode(bytes).ok()?;
+    let is_sound = match scalar.value.as_ref()? {
+        NullValue(_) => return Some(ScalarValue::Null),
+        BoolValue(_) | Int64Value(_) | Float64Value(_) | Date32Value(_) | Time64Value(_) | TimestampValue(_) => true,
+        Utf8ViewValue(_) | BinaryViewValue(_) | BinaryValue(_) => true,
+        Decimal128Value(decimal) => decimal.value.len() == size_of::<i128>(),
+        FixedSizeBinaryValue(fixed) => usize::try_from(fixed.length) == Ok(fixed.values.len()),
+        _ => false,
+    };
+    is_sound.then(|| ScalarValue::try_from(&scalar).ok())?
 }
 
 #[cfg(test)]

@@ -1,3 +1,4 @@
+use arrow::error::ArrowError;
 use datafusion::error::DataFusionError;
 use leeway_syntax::{Diagnostic, DiagnosticKind};
 use serde::{Deserialize, Serialize};
@@ -64,15 +65,15 @@ impl From<Error> for DataFusionError {
 impl From<DataFusionError> for Error {
     fn from(error: DataFusionError) -> Error {
         let bug = |cause: String| Error::new(ErrorKind::Internal, format!("this is a bug in Leeway: {cause}"));
+        let no_disk = |reason| Error::new(ErrorKind::Exhausted, format!("the query could not spill to disk: {reason}"));
         match error.find_root() {
             DataFusionError::External(cause) => cause.downcast_ref().cloned().unwrap_or_else(|| bug(cause.to_string())),
             DataFusionError::ResourcesExhausted(reason) => Error::new(
                 ErrorKind::Exhausted,
                 format!("the query needs more than the memory limit allows; narrow it or raise the limit ({reason})"),
             ),
-            DataFusionError::IoError(reason) => {
-                Error::new(ErrorKind::Exhausted, format!("the query could not spill to disk: {reason}"))
-            }
+            DataFusionError::IoError(reason) => no_disk(reason),
+            DataFusionError::ArrowError(cause, _) if let ArrowError::IoError(_, reason) = &**cause => no_disk(reason),
             DataFusionError::NotImplemented(reason) => Error::new(ErrorKind::Unsupported, reason),
             DataFusionError::Internal(cause) => bug(cause.clone()),
             other => bug(other.strip_backtrace()),

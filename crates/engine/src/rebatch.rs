@@ -4,13 +4,16 @@
 use std::fmt;
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
-use arrow::compute::BatchCoalescer;
+use arrow::array::{ArrayRef, RecordBatch, UInt32Array};
+use arrow::compute::{BatchCoalescer, take};
 use arrow::datatypes::SchemaRef;
 use datafusion::common::Result;
 use datafusion::execution::TaskContext;
 use futures::{StreamExt, TryStreamExt, stream};
+use itertools::Itertools;
+use leeway_columns::compact;
 
+use crate::expr::batch;
 use crate::operator::{Batches, Operator};
 
 #[derive(Debug)]
@@ -42,10 +45,20 @@ impl Operator for Rebatch {
                     None => copies.finish_buffered_batch()?,
                 }
             }
-            Ok(copies.next_completed_batch().map(|batch| (batch, (input, copies))))
+            Ok(copies.next_completed_batch().map(own_nested).transpose()?.map(|batch| (batch, (input, copies))))
         });
         Ok(batches.boxed())
     }
+}
+
+/// Arrow's coalescer copies only flat columns.
+fn own_nested(rows: RecordBatch) -> Result<RecordBatch> {
+    let all = UInt32Array::from_iter_values(0..rows.num_rows() as u32);
+    let own = |column: &ArrayRef| match column.data_type().is_nested() {
+        true => compact(&take(column, &all, None)?),
+        false => Ok(column.clone()),
+    };
+    batch(rows.schema(), rows.columns().iter().map(own).try_collect()?, rows.num_rows())
 }
 
 impl fmt::Display for Rebatch {

@@ -11,7 +11,7 @@ use arrow::compute::{FilterBuilder, FilterPredicate};
 use arrow::datatypes::UInt32Type;
 use datafusion::common::{Result, ScalarValue, internal_datafusion_err};
 use itertools::Itertools;
-use leeway_columns::{as_dictionary, plain};
+use leeway_columns::{as_dictionary, compact, plain};
 use leeway_storage::Form;
 
 use super::Scan;
@@ -175,7 +175,8 @@ impl Rows {
     pub fn shrink(&mut self) -> Result<()> {
         for slot in 0..self.values.len() {
             if self.values[slot].is_some() {
-                let array = plain(&self.get(slot)?).map(|array| self.compact(array))?;
+                let array = plain(&self.get(slot)?)?;
+                let array = self.compact(&array)?;
                 self.values[slot] = Some(Narrowing { array, masks_applied: 0 });
             }
         }
@@ -219,18 +220,13 @@ impl Rows {
 
     pub async fn finish(mut self) -> Result<RecordBatch> {
         let scan = self.scan.clone();
-        let columns = self.fetch(&scan.program.outputs).await?.into_iter().map(|array| self.compact(array)).collect();
+        let columns = self.fetch(&scan.program.outputs).await?.iter().map(|array| self.compact(array)).try_collect()?;
         batch(scan.outputs.schema().clone(), columns, self.count)
     }
 
     /// A few texts should not keep a whole chunk's alive, nor be charged for them by a sort.
-    fn compact(&self, array: ArrayRef) -> ArrayRef {
-        match (array.as_string_view_opt(), array.as_binary_view_opt()) {
-            _ if self.count > self.part.chunk.rows() / 4 => array,
-            (Some(views), _) => Arc::new(views.gc()),
-            (_, Some(views)) => Arc::new(views.gc()),
-            _ => array,
-        }
+    fn compact(&self, array: &ArrayRef) -> Result<ArrayRef> {
+        Ok(if self.count > self.part.chunk.rows() / 4 { array.clone() } else { compact(array)? })
     }
 
     pub async fn fetch(&mut self, slots: &[usize]) -> Result<Vec<ArrayRef>> {

@@ -1,5 +1,6 @@
 //! Raw and ingested documents must read alike.
 
+use leeway_columns::plain;
 use leeway_values::Demand;
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
@@ -32,7 +33,7 @@ async fn assert_alike(text: &str, paths: &[&str], rng: &mut StdRng) {
     for path in paths {
         for form in [Form::Native, Form::Verbatim, Form::HasObject, Form::Object, Form::Source] {
             let column = [(path.to_string(), form)];
-            let read = async |chunk: &Chunk, rows| chunk.read(&column, rows).await.unwrap().columns.remove(0);
+            let read = async |chunk: &Chunk, rows| plain(&chunk.read(&column, rows).await.unwrap().columns[0]).unwrap();
             let (expected, found) = (read(&raw, None).await, read(&kept, None).await);
             assert_eq!(
                 (found.data_type(), shown(&found)),

@@ -13,6 +13,7 @@ use std::io::Write;
 
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::util::display::array_value_to_string;
+use leeway_columns::plain;
 use leeway_storage::{Chunk, Form, Options, Result, Store, Survey};
 use leeway_values::{Demand, any};
 use tempfile::TempDir;
@@ -65,6 +66,7 @@ fn chunks(survey: Survey) -> Vec<Chunk> {
 }
 
 fn texts(values: &ArrayRef) -> Vec<String> {
+    let values = &plain(values).unwrap();
     let text = |row| match values.as_binary_view_opt() {
         _ if values.logical_nulls().is_some_and(|nulls| nulls.is_null(row)) => "null".to_owned(),
         Some(mixed) => String::from_utf8(any::text(mixed.value(row)).to_vec()).unwrap(),

@@ -1,10 +1,12 @@
 use std::sync::Arc;
 
 use ::parquet::arrow::ArrowWriter;
-use ::parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
+use ::parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder, WriterVersion};
 use arrow::array::*;
 use arrow::json::reader::{ReaderBuilder, infer_json_schema};
+use leeway_columns::{as_dictionary, plain};
 use leeway_values::{Type, Value};
+use rand::prelude::*;
 
 use crate::{Data, Demand, Form, chunks, column, demand, everything, numbered, texts};
 
@@ -59,7 +61,7 @@ async fn it_means_what_the_same_documents_in_ndjson_do() {
                 if found.len() == 1 {
                     let native = [(path.clone(), Form::Native)];
                     let (found, expected) = (found[0].read(&native, None).await, expected[0].read(&native, None).await);
-                    assert_eq!(found.unwrap().columns, expected.unwrap().columns, "{path}");
+                    assert_eq!(&plain(&found.unwrap().columns[0]).unwrap(), &expected.unwrap().columns[0], "{path}");
                 }
             }
         }
@@ -123,6 +125,63 @@ async fn statistics_bound_a_row_group_and_a_few_rows_read_a_few_pages() {
 }
 
 #[tokio::test]
+async fn a_dictionary_is_read_as_one_and_has_the_same_values() {
+    let rng = &mut StdRng::seed_from_u64(1);
+    for (distinct, null_share) in [(1, 0.0), (2, 0.5), (5, 0.01), (200, 0.97), (700, 0.0), (3000, 0.2)] {
+        let documents = (0..3001).map(|row| {
+            // Runs and packed groups take turns.
+            let n = if row / 100 % 3 == 0 { row / 100 % distinct } else { rng.random_range(0..distinct) };
+            let values = format!(r#""n":{n},"f":{n}.5,"s":"{}""#, "é".repeat(n % 9) + &format!("-{n}"));
+            if row > 0 && rng.random_bool(null_share) {
+                "{\"o\":{}}\n".into()
+            } else {
+                format!("{{{values},\"o\":{{{values}}}}}\n")
+            }
+        });
+        let documents: String = documents.collect();
+        let expected =
+            Data::new(&[("a.json", documents.as_bytes())]).chunks(&["n", "f", "s", "o.n", "o.f", "o.s"]).await;
+        for version in [WriterVersion::PARQUET_1_0, WriterVersion::PARQUET_2_0] {
+            let properties = WriterProperties::builder().set_writer_version(version).set_write_batch_size(250);
+            let data = Data::new(&[(
+                "a.parquet",
+                &write(&batch_of(&documents), properties.set_data_page_row_count_limit(700)),
+            )]);
+            let chunk = data.chunks(&[]).await.remove(0);
+            for path in ["n", "f", "s", "o.n", "o.f", "o.s"] {
+                let found = chunk.read(&[(path.to_owned(), Form::Native)], None).await.unwrap().columns.remove(0);
+                assert!(as_dictionary(&found).is_some(), "{path}");
+                assert_eq!(texts(&found), column(&expected, path, Form::Native).await, "{path} of {distinct}");
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_value_that_is_only_in_the_dictionary_types_nothing() {
+    let values = Arc::new(StringArray::from(vec!["80", "n/a", "443"]));
+    let ports: ArrayRef = Arc::new(DictionaryArray::new(Int32Array::from(vec![0, 2, 0]), values));
+    let bytes = write(&RecordBatch::try_from_iter([("port", ports)]).unwrap(), WriterProperties::builder());
+    let data = Data::new(&[("a.parquet", &bytes)]);
+    let survey = data.survey(&demand(&["port"]), false).await.unwrap();
+    assert_eq!(survey.indices[0].schema.profiles["port"].values.scalar_type(), Type::Any);
+    assert_eq!(chunks(survey)[0].bounds("port").unwrap().spelled, Some((80, 443)));
+}
+
+#[tokio::test]
+async fn a_column_is_kept_once_it_is_read_again() {
+    let properties = WriterProperties::builder().set_dictionary_enabled(false);
+    let data = Data::new(&[("a.parquet", &write(&batch_of(&numbered(0..4000)), properties))]);
+    let chunk = data.chunks(&[]).await.remove(0);
+    for (path, rows) in [("n", None), ("s", Some(&[7][..]))] {
+        for is_read in [true, true, false] {
+            let fetched = chunk.read(&[(path.to_owned(), Form::Native)], rows).await.unwrap();
+            assert_eq!((fetched.bytes_read > 0, fetched.columns[0].len()), (is_read, rows.map_or(4000, <[_]>::len)));
+        }
+    }
+}
+
+#[tokio::test]
 async fn damage_is_an_error() {
     let bytes = from_json(DOCUMENTS, 10);
     for at in (0..bytes.len()).step_by(23) {
@@ -132,6 +191,10 @@ async fn damage_is_an_error() {
         for chunk in chunks(data.survey(&Demand { all: true, ..demand(&["f"]) }, true).await.unwrap()) {
             match chunk.source(None).await {
                 Ok(sources) => assert_eq!(sources.len(), chunk.rows()),
+                Err(error) => assert!(error.to_string().contains("a.parquet")),
+            }
+            match chunk.read(&["s", "big", "o.n"].map(|path| (path.to_owned(), Form::Native)), None).await {
+                Ok(fetched) => assert!(fetched.columns.iter().all(|values| texts(values).len() == chunk.rows())),
                 Err(error) => assert!(error.to_string().contains("a.parquet")),
             }
         }
