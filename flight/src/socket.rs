@@ -1,7 +1,7 @@
 //! A client's TCP connection.
 //!
 //! HTTP/2 flushes after each frame, and most drivers allow only frames of 16 KiB. A write and a wake-up of the client for
-//! each would cost more than the rows do. So the flush after a whole frame waits until the connection is polled again.
+//! each would cost more than the rows do. So the flush after a whole frame waits until no more frames come.
 
 use std::io::{self, IoSlice};
 use std::pin::Pin;
@@ -14,20 +14,22 @@ use tonic::transport::server::Connected;
 
 use crate::access::Link;
 
-const BUFFER_BYTES: usize = 256 << 10;
+const BUFFER_BYTES: usize = 512 << 10;
 /// A smaller write is likely to be the end of a reply.
 const LEAST_DEFERRED_BYTES: usize = 8 << 10;
+/// It outlasts one poll of the connection, and so lets the task that feeds it have a turn.
+const PATIENCE: u8 = 6;
 
 pub struct Socket {
     stream: BufWriter<TcpStream>,
-    /// Since a flush was last asked for.
-    written: usize,
+    /// How many more chances to send are let pass, in case more frames follow.
+    patience: u8,
     link: Arc<Link>,
 }
 
 impl From<TcpStream> for Socket {
     fn from(stream: TcpStream) -> Self {
-        Self { stream: BufWriter::with_capacity(BUFFER_BYTES, stream), written: 0, link: Arc::default() }
+        Self { stream: BufWriter::with_capacity(BUFFER_BYTES, stream), patience: 0, link: Arc::default() }
     }
 }
 
@@ -42,9 +44,7 @@ impl Connected for Socket {
 impl AsyncRead for Socket {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
         // TLS, for one, may wait for an answer without flushing again.
-        if !self.stream.buffer().is_empty() {
-            _ = Pin::new(&mut self.stream).poll_flush(cx)?;
-        }
+        _ = self.as_mut().poll_flush(cx)?;
         Pin::new(&mut self.stream).poll_read(cx, buffer)
     }
 }
@@ -60,7 +60,9 @@ impl AsyncWrite for Socket {
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let count = ready!(Pin::new(&mut self.stream).poll_write_vectored(cx, slices))?;
-        self.written += count;
+        if count >= LEAST_DEFERRED_BYTES {
+            self.patience = PATIENCE;
+        }
         Poll::Ready(Ok(count))
     }
 
@@ -69,11 +71,10 @@ impl AsyncWrite for Socket {
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        if std::mem::take(&mut self.written) >= LEAST_DEFERRED_BYTES {
-            cx.waker().wake_by_ref();
-            return Poll::Ready(Ok(()));
-        }
-        Pin::new(&mut self.stream).poll_flush(cx)
+        let Some(patience) = self.patience.checked_sub(1) else { return Pin::new(&mut self.stream).poll_flush(cx) };
+        self.patience = patience;
+        cx.waker().wake_by_ref();
+        Poll::Ready(Ok(()))
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {

@@ -125,12 +125,15 @@ pub fn with_offsets(texts: &StringViewArray) -> Option<StringArray> {
         start += length as usize;
         *next = start as i32;
         if length as usize <= INLINE_BYTES {
-            out[..size_of::<u128>()].copy_from_slice(&(view >> 32).to_le_bytes());
+            out.as_chunks_mut().0[0] = (view >> 32).to_le_bytes();
             continue;
         }
         let text = &buffers[buffer_index as usize][offset as usize..];
-        match text.first_chunk::<STRIDE>() {
-            Some(padded) if length as usize <= STRIDE => out[..STRIDE].copy_from_slice(padded),
+        match text.as_chunks::<16>().0 {
+            [first, second, ..] if length as usize <= STRIDE => {
+                let out = &mut out.as_chunks_mut().0[..2];
+                (out[0], out[1]) = (*first, *second);
+            }
             _ => out[..length as usize].copy_from_slice(&text[..length as usize]),
         }
     }

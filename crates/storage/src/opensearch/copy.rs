@@ -6,11 +6,10 @@ use futures::{StreamExt, TryStreamExt, stream};
 use tempfile::TempDir;
 use tokio::io::AsyncWriteExt;
 
+use super::PAGES_AHEAD;
 use super::Selection;
 use crate::catalog::MAPPING_FILE;
 use crate::{Error, Ingest, Result, Store};
-
-const PAGES_AHEAD: usize = 4;
 
 impl Store {
     /// If the job's sources are a cluster's, the same job on a temporary copy of them.

@@ -26,6 +26,9 @@ pub use self::page::Selection;
 pub use self::pushdown::{Condition, Field, Reading};
 use crate::{Error, Index, Result, Store};
 
+/// How many pages a pass over a whole index asks for at once.
+const PAGES_AHEAD: usize = 4;
+
 /// By name.
 pub(crate) type Clusters = BTreeMap<String, Arc<Client>>;
 

@@ -7,14 +7,13 @@ use futures::future::try_join_all;
 use futures::{StreamExt, TryStreamExt, stream};
 use leeway_values::{Demand, Kinds, MappedField, Mapping, Profile, ancestors};
 
+use super::PAGES_AHEAD;
 use super::client::REQUESTS_AT_ONCE;
 use super::shard::{Hits, Shard};
 use super::snapshot::Snapshot;
 use super::{Live, LiveIndex, Selection};
 use crate::json::Request;
 use crate::{Chunk, Index, Result, Store, SurveyedIndex};
-
-const PAGES_AHEAD: usize = 4;
 
 impl Store {
     /// Fills in those of `surveyed` that are a cluster's.
