@@ -14,26 +14,31 @@ from benchmarks.suites.commands import table_of
 from benchmarks.suites.ingest import scratch
 
 STATEMENT = "source=columns | fields id, @timestamp, service, path, status, latency"
+NUMBERS = "source=columns | fields id, @timestamp, status, latency"
 
 
 def stream(bench: Bench) -> Iterator[Report]:
     """10 million rows to ADBC, beside a bare pyarrow Flight server that has the same batches in memory."""
+    yield from (race(bench, "rows", STATEMENT), race(bench, "rows of numbers and times", NUMBERS))
+
+
+def race(bench: Bench, what: str, statement: str) -> Report:
     rows = bench.size // 100
     server = bench.server(table_of(bench, rows))
     with server.started(), cursor_at(server.uri) as ours, scratch(bench) as folder:
-        ours.execute(STATEMENT)
+        ours.execute(statement)
         batches, saved = ours.fetch_record_batch(), folder / "batches.arrows"
         with pa.ipc.new_stream(saved, batches.schema) as writer:
             for batch in batches:
                 writer.write(batch)
 
         with listening([sys.executable, "-P", bare_flight.__file__, saved]) as (uri, _), cursor_at(uri) as bare:
-            drain(bare, STATEMENT)
+            drain(bare, statement)
             seconds: dict[str, list[float]] = {"leeway": [], "bare server": []}
             faults = []
             for name, cursor in list(zip(seconds, (ours, bare), strict=True)) * bench.runs:
-                elapsed, received = timed(functools.partial(drain, cursor, STATEMENT))
+                elapsed, received = timed(functools.partial(drain, cursor, statement))
                 seconds[name].append(elapsed)
                 faults += [f"{name} sent {received} rows"] if received != rows else []
-        heading = f"Streaming {rows:,} rows, {saved.stat().st_size / 1e6:,.0f} MB"
-    yield comparison(heading, list(seconds), {"all rows": seconds}, faults)
+        heading = f"Streaming {rows:,} {what}, {saved.stat().st_size / 1e6:,.0f} MB"
+    return comparison(heading, list(seconds), {"all rows": seconds}, faults)
