@@ -10,6 +10,7 @@ from benchmarks.engines.peers import DataFusionUnfiltered
 from benchmarks.queries import Query, literals
 from benchmarks.report import Report
 
+WHEN = (("first query", True), ("later queries", False))
 TOP = [
     Query(
         f"top by {key}",
@@ -30,13 +31,15 @@ def topk(bench: Bench) -> Iterator[Report]:
     spans, events = spans_of(bench)
     for what, source in (("clean", spans.clean()), ("text in one file of 100", spans.drifted())):
         engines = bench.beside_peers(bench.server(source), source)
-        for when, cold in (("first query", True), ("later queries", False)):
+        for when, cold in WHEN:
             yield bench.race(f"TopK on {spans.rows:,} rows, {what}, {when}", engines, TOP, events, cold=cold)
 
     source = spans.clean()
     on, off = bench.server(source, name="on"), bench.server(source, "dynamic_filters=off", name="off")
-    yield bench.race("TopK with dynamic filters on and off", [on, off], TOP, events, cold=False)
-    yield bench.race("TopK with no dynamic filters", [off, DataFusionUnfiltered(source)], TOP, events, cold=False)
+    for when, cold in WHEN:
+        yield bench.race(f"TopK with dynamic filters on and off, {when}", [on, off], TOP, events, cold=cold)
+        unfiltered = [off, DataFusionUnfiltered(source)]
+        yield bench.race(f"TopK with no dynamic filters, {when}", unfiltered, TOP, events, cold=cold)
     yield reads(bench, [on, off], TOP, events)
 
 
