@@ -46,6 +46,14 @@ impl Translator {
         self.nested(span, |this| Ok(Expr { kind: this.kind(expr, groups, span)?, span }))
     }
 
+    /// What a column of the result stands for. Its names are the input's: `-x AS x` does not read itself.
+    pub fn result_column(&mut self, value: &Sql, groups: &mut Groups) -> Result<Expr> {
+        let aliases = std::mem::take(&mut groups.aliases);
+        let translated = self.expr(value, groups);
+        groups.aliases = aliases;
+        translated
+    }
+
     /// Where an expression starts. Its whole span would take a walk over it, at every level.
     fn place(&self, mut expr: &Sql) -> Span {
         loop {
@@ -70,10 +78,8 @@ impl Translator {
             Sql::Identifier(name) => {
                 match groups.aliases.iter().position(|(alias, value)| *alias == name.value && value != expr) {
                     Some(index) => {
-                        let aliases = std::mem::take(&mut groups.aliases);
-                        let value = self.expr(&aliases[index].1, groups);
-                        groups.aliases = aliases;
-                        value?.kind
+                        let value = groups.aliases[index].1.clone();
+                        self.result_column(&value, groups)?.kind
                     }
                     None => self.column(std::slice::from_ref(name), groups),
                 }

@@ -61,9 +61,17 @@ impl Translator {
         let distinct = select.distinct == Some(Distinct::Distinct);
         let has_all = items.iter().any(|item| item.value().is_none());
         let order_last = distinct || has_all && order.iter().any(|key| position(&key.expr).is_some());
-        let keys = order.iter().map(|key| match (find_item(&key.expr, &items), order_last) {
+        if distinct && !has_all {
+            // By then the result's columns are the fields in scope.
+            groups.aliases.clear();
+        }
+        let column = |key: &sql::Expr| find_name(key, &items).or_else(|| find_item(key, &items));
+        let keys = order.iter().map(|key| match (column(&key.expr), order_last) {
             (Some(index), true) if !has_all || position(&key.expr).is_some() => Ok(OrderValue::Position(index)),
-            (Some(index), false) => Ok(OrderValue::Expr(self.expr(self.item_value(&items, index)?, &mut groups)?)),
+            (Some(index), false) => {
+                let value = self.item_value(&items, index)?;
+                self.result_column(value, &mut groups).map(OrderValue::Expr)
+            }
             _ => Ok(OrderValue::Expr(self.expr(&key.expr, &mut groups)?)),
         });
         let mut keys = Some(keys.collect::<Result<Vec<_>>>()?);
@@ -144,6 +152,12 @@ impl<'a> Item<'a> {
     fn value(&self) -> Option<(&str, &'a sql::Expr)> {
         if let Item::Value { name, value } = self { Some((name, value)) } else { None }
     }
+}
+
+/// The column that has a key as its name. In `ORDER BY`, it hides a field of that name.
+fn find_name(key: &sql::Expr, items: &[Item<'_>]) -> Option<usize> {
+    let sql::Expr::Identifier(key) = key else { return None };
+    items.iter().position(|item| item.value().is_some_and(|(name, _)| name == key.value))
 }
 
 /// The column that a key means: by its position, its name or its expression.
