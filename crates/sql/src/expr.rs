@@ -27,6 +27,17 @@ impl Groups {
         Groups { keys: Some(keys), ..Groups::default() }
     }
 
+    /// Tools qualify a name in one clause and not in another. That is the second choice, since `status` and
+    /// `http.status` may both be keys.
+    fn find_key(&self, expr: &Sql) -> Option<usize> {
+        let keys = self.keys.as_ref()?;
+        let Some(name) = path(expr) else { return keys.iter().position(|key| key == expr) };
+        let find = |same: fn(&[&str], &[&str]) -> bool| {
+            keys.iter().position(|key| path(key).is_some_and(|key| same(&key, &name)))
+        };
+        find(|key, name| key == name).or_else(|| find(|key, name| key[1..] == *name || *key == name[1..]))
+    }
+
     pub fn key_name(index: usize) -> String {
         format!("(key {})", index + 1)
     }
@@ -34,12 +45,7 @@ impl Groups {
 
 impl Translator {
     pub fn expr(&mut self, expr: &Sql, groups: &mut Groups) -> Result<Expr> {
-        // Tools qualify a name in one clause and not in another.
-        let same = |key: &Sql| match (path(key), path(expr)) {
-            (Some(key), Some(path)) => key == path || key[1..] == path || key == path[1..],
-            _ => key == expr,
-        };
-        if let Some(index) = groups.keys.iter().flatten().position(same) {
+        if let Some(index) = groups.find_key(expr) {
             return Ok(field(Name::new(Groups::key_name(index), self.place(expr))));
         }
         let span = self.place(expr);
