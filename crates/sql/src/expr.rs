@@ -215,16 +215,7 @@ impl Translator {
         let mut terms = terms.into_iter().rev().map(|term| self.expr(term, groups)).collect::<Result<Vec<_>>>()?;
         let op = if *connective == Op::And { BinaryOp::And } else { BinaryOp::Or };
         while terms.len() > 1 {
-            let mut level = std::mem::take(&mut terms).into_iter();
-            while let Some(left) = level.next() {
-                terms.push(match level.next() {
-                    Some(right) => Expr {
-                        span: left.span.to(right.span),
-                        kind: ExprKind::Binary { op, left: Box::new(left), right: Box::new(right) },
-                    },
-                    None => left,
-                });
-            }
+            terms = op.join_pairs(terms);
         }
         Ok(terms.remove(0))
     }

@@ -80,6 +80,10 @@ pub enum ExprKind {
 }
 
 impl ExprKind {
+    pub fn binary(op: BinaryOp, left: Expr, right: Expr) -> ExprKind {
+        ExprKind::Binary { op, left: Box::new(left), right: Box::new(right) }
+    }
+
     /// A call without options. `span` is the name's.
     pub fn call(name: &str, args: Vec<Expr>, span: Span) -> ExprKind {
         ExprKind::Call { name: Name::new(name, span), args, options: Vec::new() }
@@ -129,6 +133,19 @@ pub enum BinaryOp {
 }
 
 impl BinaryOp {
+    /// Joins each two neighbours. Done round by round, it makes a shallow tree of a long chain.
+    pub fn join_pairs(self, operands: Vec<Expr>) -> Vec<Expr> {
+        let mut operands = operands.into_iter();
+        std::iter::from_fn(|| {
+            let left = operands.next()?;
+            Some(match operands.next() {
+                Some(right) => Expr { span: left.span.to(right.span), kind: ExprKind::binary(self, left, right) },
+                None => left,
+            })
+        })
+        .collect()
+    }
+
     /// The operator as PPL spells it.
     pub fn symbol(self) -> &'static str {
         match self {

@@ -126,7 +126,7 @@ impl Parser<'_> {
             Infix::Logical(op) => self.chain(left, op, level),
             Infix::Binary(op) => {
                 let start = left.span.start;
-                let comparison = binary(op, left, self.expr_above(level)?);
+                let comparison = ExprKind::binary(op, left, self.expr_above(level)?);
                 let differs = tests_flag(&comparison, BinaryOp::NotEqual);
                 Ok(if differs { or_else(self.expr_since(start, comparison), true) } else { comparison })
             }
@@ -148,8 +148,8 @@ impl Parser<'_> {
         }
         loop {
             match <[Expr; 2]>::try_from(operands) {
-                Ok([left, right]) => return Ok(binary(op, left, right)),
-                Err(more) => operands = join_pairs(op, more),
+                Ok([left, right]) => return Ok(ExprKind::binary(op, left, right)),
+                Err(more) => operands = op.join_pairs(more),
             }
             self.reach(self.deepest + 1)?;
         }
@@ -304,22 +304,6 @@ impl Parser<'_> {
             None => Err(unknown_unit(&text, span)),
         }
     }
-}
-
-fn binary(op: BinaryOp, left: Expr, right: Expr) -> ExprKind {
-    ExprKind::Binary { op, left: Box::new(left), right: Box::new(right) }
-}
-
-fn join_pairs(op: BinaryOp, operands: Vec<Expr>) -> Vec<Expr> {
-    let mut operands = operands.into_iter();
-    std::iter::from_fn(|| {
-        let left = operands.next()?;
-        Some(match operands.next() {
-            Some(right) => Expr { span: left.span.to(right.span), kind: binary(op, left, right) },
-            None => left,
-        })
-    })
-    .collect()
 }
 
 /// Whether this compares a field with `true` or `false`. In PPL a null field differs from both.
