@@ -1,6 +1,6 @@
 //! Commands that open a query.
 
-use super::{BinaryOp, Literal, Query, Text};
+use super::{BinaryOp, Query, Text};
 use crate::{Name, Span};
 
 /// `[search] terms source=… [as alias] terms`
@@ -48,8 +48,6 @@ pub enum SearchKind {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct SearchValue {
-    /// A number or boolean if it is one and has no quotes, else a `String`.
-    pub literal: Literal,
     /// As written, without quotes. It may hold the wildcards `*` and `?`.
     pub text: String,
     pub quoted: bool,

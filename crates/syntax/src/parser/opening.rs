@@ -1,7 +1,6 @@
 //! Commands that open a query, and search terms.
 
 use super::Parser;
-use super::literal::parse_number;
 use super::name::Shape;
 use super::option::set;
 use crate::ast::*;
@@ -105,19 +104,11 @@ impl Parser<'_> {
         }
         let quoted = self.at_string();
         let Text { value: text, span } = self.loose_text(what)?;
-        let literal = match text.to_ascii_lowercase().as_str() {
-            _ if quoted => None,
-            "?" => {
-                return Err(Diagnostic::unsupported(span, "a search term cannot be a parameter")
-                    .with_help("compare with `?` in `where`, or quote it to match any one character"));
-            }
-            "true" => Some(Literal::Bool(true)),
-            "false" => Some(Literal::Bool(false)),
-            // An id such as `12e4` is not a number.
-            lower if lower.contains('e') => None,
-            _ => parse_number(&text),
-        };
-        Ok(SearchValue { literal: literal.unwrap_or_else(|| Literal::String(text.clone())), text, quoted, span })
+        if !quoted && text == "?" {
+            return Err(Diagnostic::unsupported(span, "a search term cannot be a parameter")
+                .with_help("compare with `?` in `where`, or quote it to match any one character"));
+        }
+        Ok(SearchValue { text, quoted, span })
     }
 
     fn time_modifier(&mut self) -> Result<Text> {

@@ -30,12 +30,7 @@ impl Analyzer<'_> {
         let source =
             self.openings.last().cloned().ok_or_else(|| Diagnostic::invalid(span, "appendcol needs a source"))?;
         let mut more = self.detach(&source, span)?;
-        if let Some(CommandKind::Search(search)) = append.pipeline.commands.first().map(|first| &first.kind) {
-            more = self.search(search)?;
-            self.commands(&mut more, &append.pipeline.commands[1..])?;
-        } else {
-            self.commands(&mut more, &append.pipeline.commands)?;
-        }
+        self.commands(&mut more, &append.pipeline.commands)?;
         let (left, right) = (self.row_number(rows, Vec::new()), self.row_number(&mut more, Vec::new()));
         rows.join(JoinKind::Full, &more, left.clone().compare(Comparison::Equal, right.clone()));
         rows.order = vec![SortKey::new(left.or_else(right.clone()), false)];

@@ -5,7 +5,7 @@ use leeway_syntax::{Diagnostic, Result};
 use leeway_values::Type;
 use leeway_values::pattern::Pattern;
 
-use crate::analyze::{Analyzer, Operand, Pipeline};
+use crate::analyze::{Analyzer, Pipeline};
 use crate::ir::Expr;
 
 /// The most matches that `rex` keeps, as in OpenSearch.
@@ -48,22 +48,11 @@ impl Analyzer<'_> {
         let input = self.expr(rows, &parse.input)?;
         let whole = format!(r"\A(?:{})\z", parse.pattern.value);
         let groups = group_names(&parse.pattern)?;
-        self.extract_groups(rows, &input, &whole, groups.iter().map(|group| (group.as_str(), group.as_str())))
-    }
-
-    /// Gives each field the text of its group, or empty text on a miss.
-    pub(super) fn extract_groups<'g>(
-        &mut self,
-        rows: &mut Pipeline,
-        input: &Operand,
-        pattern: &str,
-        fields_and_groups: impl IntoIterator<Item = (&'g str, &'g str)>,
-    ) -> Result<()> {
-        let text = self.cast(input, &Type::String)?;
-        for (field, group) in fields_and_groups {
-            let args = vec![text.clone(), Expr::string(pattern), Expr::string(group)];
-            let found = self.search_with("regex_group", args, Type::String, input);
-            self.assign_last(rows, field, input.derive(found.or_else(Expr::string(""))));
+        let text = self.cast(&input, &Type::String)?;
+        for group in groups {
+            let args = vec![text.clone(), Expr::string(&whole), Expr::string(&group)];
+            let found = self.search_with("regex_group", args, Type::String, &input);
+            self.assign_last(rows, &group, input.derive(found.or_else(Expr::string(""))));
         }
         Ok(())
     }

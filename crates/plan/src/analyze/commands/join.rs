@@ -26,12 +26,8 @@ impl Analyzer<'_> {
             JoinCriteria::Fields(names) => {
                 let shared =
                     rows.scope.listed().filter(|field| right.scope.listed().any(|other| other.name == field.name));
-                let shared = || shared.map(|field| Name::new(&field.name, span)).collect();
-                let names = match join.kind {
-                    ast::JoinKind::Cross => names.clone(),
-                    _ if names.is_empty() => shared(),
-                    _ => names.clone(),
-                };
+                let shared = shared.map(|field| Name::new(&field.name, span));
+                let names: Vec<Name> = if names.is_empty() { shared.collect() } else { names.clone() };
                 for name in &names {
                     terms.push(self.agree_on(rows, &right, name)?);
                 }
