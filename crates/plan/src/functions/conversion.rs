@@ -1,5 +1,5 @@
 use super::Parameter::{Integer, Ip, Json, String};
-use super::{Function, Returns, Signature};
+use super::{Function, OF_TEXT, Returns, Signature};
 
 pub const FUNCTIONS: &[Function] = &[
     Function {
@@ -49,13 +49,13 @@ pub const FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["md5"],
-        signatures: &[Signature::new(&[String], Returns::String)],
+        signatures: OF_TEXT,
         summary: "The MD5 digest, in hexadecimal.",
         example: ("md5('abc')", "900150983cd24fb0d6963f7d28e17f72"),
     },
     Function {
         names: &["sha1"],
-        signatures: &[Signature::new(&[String], Returns::String)],
+        signatures: OF_TEXT,
         summary: "The SHA-1 digest, in hexadecimal.",
         example: ("sha1('abc')", "a9993e364706816aba3e25717850c26c9cd0d89d"),
     },

@@ -1,7 +1,6 @@
 use super::Parameter::{Json, String};
-use super::{Function, Returns, Signature};
+use super::{Function, OF_TEXT, Returns, Signature};
 
-const OF_TEXT: &[Signature] = &[Signature::new(&[String], Returns::String)];
 const AT_PATHS: &[Signature] = &[Signature::new(&[String, String], Returns::String).repeated(1)];
 const WITH_VALUES: &[Signature] = &[Signature::new(&[String, String, Json], Returns::String).repeated(2)];
 

@@ -14,6 +14,8 @@ use std::sync::LazyLock;
 
 pub use signature::{Function, Parameter, Returns, Signature};
 
+const OF_TEXT: &[Signature] = &[Signature::new(&[Parameter::String], Returns::String)];
+
 /// Each family's title and its functions, in the order of the reference page.
 pub const FAMILIES: &[(&str, &[Function])] = &[
     ("Conditions", condition::FUNCTIONS),

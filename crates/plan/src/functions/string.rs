@@ -1,7 +1,6 @@
 use super::Parameter::{Boolean, Integer, Pattern, String};
-use super::{Function, Returns, Signature};
+use super::{Function, OF_TEXT, Returns, Signature};
 
-const OF_TEXT: &[Signature] = &[Signature::new(&[String], Returns::String)];
 const MEASURE: &[Signature] = &[Signature::new(&[String], Returns::Int)];
 const PART: &[Signature] = &[Signature::new(&[String, Integer], Returns::String)];
 const TEST: &[Signature] = &[Signature::new(&[String, String], Returns::Boolean)];

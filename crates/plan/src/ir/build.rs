@@ -51,6 +51,13 @@ impl Expr {
         Expr::call("time_to_micros", vec![self], Type::BigInt)
     }
 
+    /// A struct of these members, in order.
+    pub fn structure(members: impl IntoIterator<Item = (String, Expr)>) -> Expr {
+        let (types, values): (Vec<_>, Vec<_>) =
+            members.into_iter().map(|(name, value)| ((name, value.ty.clone()), value)).unzip();
+        Expr::new(ExprKind::Struct(values), Type::Struct(types.into()))
+    }
+
     pub fn member(self, index: usize, ty: Type) -> Expr {
         Expr::new(ExprKind::Member { value: Box::new(self), index }, ty)
     }

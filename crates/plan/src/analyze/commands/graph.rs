@@ -7,7 +7,7 @@ use leeway_values::Type;
 use crate::analyze::aggregate::Measure;
 use crate::analyze::scope::{Field, Scope};
 use crate::analyze::{Analyzer, Operand, Pipeline};
-use crate::ir::{AggregateFunction, CastRule, Comparison, Expr, ExprKind, JoinKind, Relation};
+use crate::ir::{AggregateFunction, CastRule, Comparison, Expr, JoinKind, Relation};
 
 type Members = Vec<(String, Type)>;
 
@@ -77,8 +77,12 @@ impl Analyzer<'_> {
         let parts =
             [("to", self.node_keys(&to)?), ("from", self.node_keys(&from)?), ("document", document(&index.scope))];
         let in_order = AggregateFunction::Collect { order: index.order.clone(), limit: None };
-        let nodes =
-            self.gather(&mut index, in_order, structure(parts.map(|(name, value)| (name.to_owned(), value))), span)?;
+        let nodes = self.gather(
+            &mut index,
+            in_order,
+            Expr::structure(parts.map(|(name, value)| (name.to_owned(), value))),
+            span,
+        )?;
         Ok((index, nodes, members))
     }
 
@@ -95,11 +99,5 @@ impl Analyzer<'_> {
 }
 
 fn document(scope: &Scope) -> Expr {
-    structure(scope.listed().map(|field| (field.name.clone(), field.operand.shown())))
-}
-
-fn structure(members: impl IntoIterator<Item = (String, Expr)>) -> Expr {
-    let (types, values): (Vec<_>, _) =
-        members.into_iter().map(|(name, value)| ((name, value.ty.clone()), value)).unzip();
-    Expr::new(ExprKind::Struct(values), Type::Struct(types.into()))
+    Expr::structure(scope.listed().map(|field| (field.name.clone(), field.operand.shown())))
 }

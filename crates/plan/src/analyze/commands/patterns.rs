@@ -1,7 +1,7 @@
 //! `patterns`: each line with placeholders for what varies in it.
 
 use leeway_syntax::Result;
-use leeway_syntax::ast::{PatternMethod, PatternMode, Patterns};
+use leeway_syntax::ast::{GroupKey, PatternMethod, PatternMode, Patterns};
 use leeway_values::{Type, Value};
 
 use crate::analyze::aggregate::Measure;
@@ -32,7 +32,7 @@ impl Analyzer<'_> {
             by.push(pattern.clone());
             let (mut keys, results) = self.group(rows, &by, vec![Measure::count_rows(input.span), samples])?;
             pattern = keys.pop().unwrap_or(pattern);
-            let names = command.by.iter().map(|by| by.alias.as_ref().map_or(&by.text, |alias| &alias.text));
+            let names = command.by.iter().map(GroupKey::name);
             rows.scope = Scope::closed(names.zip(keys).map(|(name, key)| Field::new(name, key)).collect());
             lines = results[1].value.clone();
             later.extend(["pattern_count", "sample_logs"].into_iter().zip(results));

@@ -8,7 +8,7 @@ use leeway_values::Type;
 use crate::analyze::aggregate::Measure;
 use crate::analyze::scope::{Field, Scope};
 use crate::analyze::{Analyzer, Operand, Pipeline};
-use crate::ir::{AggregateFunction, CastRule, Comparison, Expr, ExprKind, Relation, SortKey};
+use crate::ir::{AggregateFunction, CastRule, Comparison, Expr, Relation, SortKey};
 
 /// The most columns that are made from values. Each is an aggregate over all the rows.
 pub const MAX_COLUMNS: usize = 1_000;
@@ -35,13 +35,13 @@ impl Analyzer<'_> {
         });
 
         // An aggregate leaves out nulls, but not a struct that holds one.
-        let cell = Type::Struct([("text".to_owned(), Type::String)].into());
+        let cell = Expr::structure([("text".to_owned(), Expr::from(&text))]);
         let measures = vec![
             Measure::new(AggregateFunction::Count, Expr::from(&text), Type::BigInt, span),
             Measure::new(
                 AggregateFunction::Collect { order: rows.order.clone(), limit: None },
-                Expr::new(ExprKind::Struct(vec![Expr::from(&text)]), cell.clone()),
-                Type::array(cell.clone()),
+                cell.clone(),
+                Type::array(cell.ty.clone()),
                 span,
             ),
         ];
@@ -49,7 +49,8 @@ impl Analyzer<'_> {
         rows.filter(results[0].value.clone().compare(Comparison::Greater, Expr::integer(0)));
 
         let cells = (0..transpose.rows).map(|row| {
-            let cell = Expr::call("mvindex", vec![results[1].value.clone(), Expr::integer(row as i64)], cell.clone());
+            let cell =
+                Expr::call("mvindex", vec![results[1].value.clone(), Expr::integer(row as i64)], cell.ty.clone());
             Field::new(format!("row {}", row + 1), Operand::new(cell.member(0, Type::String), span))
         });
         let heading = Field::new(&transpose.column_name.text, keys[1].clone());

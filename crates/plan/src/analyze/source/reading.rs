@@ -136,15 +136,13 @@ impl Reader<'_, '_> {
             let object = self.read(Read::Object(field.path.to_owned()), Type::Any);
             return written.into_iter().fold(object, Expr::or_else);
         };
-        let (names, values): (Vec<_>, Vec<_>) =
-            children.iter().take(members.len()).map(|(name, child)| (name.clone(), child.shown())).unzip();
-        let ty = Type::Struct(names.into_iter().zip(values.iter().map(|value| value.ty.clone())).collect());
+        let members = children.iter().take(members.len()).map(|(name, child)| (name.clone(), child.shown()));
         let hidden_in = field.parts.iter().filter(|part| !field.reads(part)).map(|part| Expr::string(&part.index.name));
         let hidden_in: Vec<_> = hidden_in.collect();
         let visible = (!hidden_in.is_empty()).then(|| !Expr::from(&self.index).is_in(hidden_in));
         let present = self.read(Read::HasObject(field.path.to_owned()), Type::Boolean);
         let present = written.into_iter().fold(present, |present, value| Expr::any([present, value.is_not_null()]));
-        Expr::new(ExprKind::Struct(values), ty).when(Expr::all(visible.into_iter().chain([present])))
+        Expr::structure(members).when(Expr::all(visible.into_iter().chain([present])))
     }
 
     /// A field with a mapped type. Unless all its values are sure to fit, it is scanned as `any` and cast where used.

@@ -158,8 +158,7 @@ impl Analyzer<'_> {
 }
 
 fn tuple(members: Vec<Expr>) -> Expr {
-    let ty = Type::Struct(members.iter().zip(0..).map(|(member, n)| (format!("m{n}"), member.ty.clone())).collect());
-    Expr::new(ExprKind::Struct(members), ty)
+    Expr::structure(members.into_iter().enumerate().map(|(n, member)| (format!("m{n}"), member)))
 }
 
 fn is_read_as_number(text: &Expr, within: &Expr) -> bool {

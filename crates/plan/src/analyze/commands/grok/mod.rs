@@ -18,8 +18,7 @@ impl Analyzer<'_> {
         let call = ExprKind::Call { function: "grok".to_owned(), args, blame: Some(self.blame(&input)) };
         let found = self.extend(rows, Expr::new(call, ty));
         for (index, field) in fields.iter().enumerate() {
-            let value = Expr::new(ExprKind::Member { value: Box::new(found.clone()), index }, Type::String);
-            self.assign_last(rows, field, input.derive(value));
+            self.assign_last(rows, field, input.derive(found.clone().member(index, Type::String)));
         }
         Ok(())
     }
