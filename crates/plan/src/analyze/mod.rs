@@ -8,6 +8,7 @@ mod aggregate;
 mod cast;
 mod commands;
 mod expr;
+mod group;
 mod operand;
 mod parameters;
 mod pipeline;

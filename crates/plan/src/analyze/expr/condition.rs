@@ -4,8 +4,8 @@ use leeway_syntax::ast::{self, ExprKind as Ast};
 use leeway_syntax::{Diagnostic, Result, Span};
 use leeway_values::{Kinds, Type};
 
-use super::call::INTERVAL_UNIT;
 use super::compare::compared_as;
+use super::overload::INTERVAL_UNIT;
 use crate::analyze::{Analyzer, Operand, Pipeline};
 use crate::ir::{Comparison, Expr, ExprKind};
 

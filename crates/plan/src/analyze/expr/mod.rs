@@ -7,6 +7,7 @@ mod condition;
 mod lambda;
 mod literal;
 mod names;
+mod overload;
 
 use leeway_syntax::ast::{self, BinaryOp, ExprKind as Ast};
 use leeway_syntax::{Diagnostic, Name, Result, Span};
@@ -16,11 +17,10 @@ use super::{Analyzer, Operand, Pipeline};
 use crate::ir::{CastRule, Comparison, Expr};
 pub use compare::comparison;
 pub use condition::one_of;
+pub use literal::decimal;
 
 /// The most nodes in one expression. Some constructs use an operand twice, so nesting them doubles it.
 const MAX_NODES: usize = 1_000_000;
-pub use literal::decimal;
-
 impl Analyzer<'_> {
     /// It may add to `rows`: columns for values that are used twice, and joins for subsearches.
     pub(super) fn expr(&mut self, rows: &mut Pipeline, expr: &ast::Expr) -> Result<Operand> {
