@@ -63,7 +63,7 @@ pub enum ExprKind {
         value: Box<Expr>,
         index: usize,
     },
-    /// Only an argument of `any_element`, `exists`, `forall`, `filter`, `transform` or `reduce`. It has its body's type.
+    /// Only an argument of a function over elements, such as `transform` or `any_element`. It has its body's type.
     Lambda {
         parameters: Vec<Column>,
         body: Box<Expr>,

@@ -77,12 +77,8 @@ impl Analyzer<'_> {
         let parts =
             [("to", self.node_keys(&to)?), ("from", self.node_keys(&from)?), ("document", document(&index.scope))];
         let in_order = AggregateFunction::Collect { order: index.order.clone(), limit: None };
-        let nodes = self.gather(
-            &mut index,
-            in_order,
-            Expr::structure(parts.map(|(name, value)| (name.to_owned(), value))),
-            span,
-        )?;
+        let node = Expr::structure(parts.map(|(name, value)| (name.to_owned(), value)));
+        let nodes = self.gather(&mut index, in_order, node, span)?;
         Ok((index, nodes, members))
     }
 
