@@ -1,7 +1,7 @@
 //! Casts to times, and the functions on times that take a unit or a zone.
 
 use leeway_plan::ir::{CastRule, Expr};
-use leeway_values::time::{MICROS_PER_DAY, MICROS_PER_HOUR, Unit, Zone};
+use leeway_values::time::{MICROS_PER_DAY, MICROS_PER_HOUR, Unit, WeekMode, Zone};
 use leeway_values::{Type, Value};
 
 use super::call::word;
@@ -95,7 +95,7 @@ impl Writer {
         let (first, last) = part.split_once('_').unwrap_or((part, part));
         match (part, [first, last].map(|wanted| RUN.iter().position(|(name, _)| *name == wanted))) {
             ("year" | "quarter" | "month" | "year_month", _) => Ok(self.apply(part, &[time])),
-            ("week", _) => Ok(self.apply("sunday_week", &[time])),
+            ("week", _) => Ok(self.apply("week", &[time, &WeekMode::ISO.number().to_string()])),
             (_, [Some(first), Some(last)]) if first <= last => self.bind(time, |time| {
                 let add = |run, (part, size): &(&str, i64)| format!("({run} * {size} + {})", self.apply(part, &[time]));
                 Ok(RUN[first..=last].iter().fold("0L".to_owned(), add))

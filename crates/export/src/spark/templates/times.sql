@@ -104,7 +104,6 @@ fn to_days(time) = @days($time) + 719528
 fn to_seconds(time: temporal) = @floor_div($time, 1000000) + 62167219200L
 fn to_seconds(digits) = @to_seconds(@from_digits($digits))
 def year_month(time) = @year($time) * 100 + @month($time)
-def sunday_week(time) = (@dayofyear($time + (7 - @dayofweek($time)) * 86400000000L) - 1) div 7 + 1
 -- How many days on is the one that decides which year a week belongs to.
 def to_deciding_day(time, mode) = IF($mode < 0 OR $mode > 7, raise_error('a week mode must be 0 to 7'),
     IF($mode IN (1, 3, 4, 6), 3, 0) - pmod(@weekday($time) + 1 - $mode % 2, 7))
