@@ -73,7 +73,9 @@ fn multiply(x: whole, y: whole) = coalesce(try_multiply($x, $y), @fail_unless($x
 fn multiply(x, y) = @checked($x * $y)
 fn divide(x: whole, y: whole) = CASE WHEN $y = -1 THEN @negate($x) WHEN $y <> 0 THEN $x div $y END
 fn divide(x, y) = @checked(try_divide($x, $y))
-fn mod(x, y) = try_mod($x, $y)
+fn mod(x: whole, y: whole) = try_mod($x, $y)
+fn mod(x, y) = coalesce(try_mod(@millionths($x), @millionths($y)) / 1E6D, try_mod($x, $y))
+def millionths(x) = IF(abs(rint($x * 1E6D)) < 1E15D AND rint($x * 1E6D) / 1E6D = $x, rint($x * 1E6D), NULL)
 fn span_number(x: whole, width: whole) = $x - try_mod($x, $width)
 fn span_number(x, width) = @checked(@floor_of(try_divide($x, $width)) * $width + 0D)
 fn negate(x: whole) = IF($x = -9223372036854775808L, $fail, 0 - $x)
