@@ -1,7 +1,5 @@
 //! Reading an OpenSearch mapping.
 
-use std::io::Read;
-
 use leeway_values::time_format::{self, TimeFormat};
 use leeway_values::{MappedField, Mapping, Type, ancestors};
 use serde_json::{Map, Value};
@@ -10,15 +8,18 @@ type Object = Map<String, Value>;
 
 /// Takes the body that creates an index or a template, the reply to `GET index/_mapping`, or a bare mapping.
 pub fn parse_mapping(json: &[u8]) -> Result<Mapping, String> {
-    let mut text = String::new();
-    encoding_rs_io::DecodeReaderBytes::new(json).read_to_string(&mut text).map_err(|error| error.to_string())?;
-    let json = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())?;
+    let json = serde_json::from_str(&mapping_text(json)?).map_err(|error| error.to_string())?;
     let Some(root) = unwrap(&json)? else { return Ok(Mapping::default()) };
     let mut mapping = Mapping { closed: is_closed(root, false), ..Mapping::default() };
     let closed = mapping.closed;
     add_properties(&mut mapping, "", root, closed)?;
     follow_aliases(&mut mapping)?;
     Ok(mapping)
+}
+
+/// A byte-order mark tells the encoding, and is dropped.
+pub fn mapping_text(json: &[u8]) -> Result<String, String> {
+    std::io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(json)).map_err(|error| error.to_string())
 }
 
 /// The mapping inside whatever wraps it.

@@ -11,7 +11,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use leeway_values::Mapping;
 use wildmatch::WildMatchPattern;
 
-pub use self::mapping::parse_mapping;
+pub use self::mapping::{mapping_text, parse_mapping};
 pub use self::partition::Partition;
 use crate::files::{Blob, File, is_hidden};
 use crate::formats::Name;

@@ -19,7 +19,7 @@ use self::history::History;
 use self::run::Run;
 use self::source::Sources;
 use self::target::Target;
-use crate::catalog::MAPPING_FILE;
+use crate::catalog::{MAPPING_FILE, mapping_text};
 use crate::files::is_hidden;
 use crate::formats::Name;
 use crate::{Error, Progress, Result, Store, parse_mapping};
@@ -167,6 +167,5 @@ impl Target {
 fn mapping(file: &str, json: &[u8]) -> Result<Box<RawValue>> {
     let invalid = |reason| Error::BadMapping { file: file.to_owned(), reason };
     parse_mapping(json).map_err(invalid)?;
-    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-    serde_json::from_slice(json).map_err(|error| invalid(error.to_string()))
+    RawValue::from_string(mapping_text(json).map_err(invalid)?).map_err(|error| invalid(error.to_string()))
 }
