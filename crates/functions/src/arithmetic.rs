@@ -7,6 +7,7 @@ use arrow::buffer::NullBuffer;
 use arrow::datatypes::{Float64Type, Int64Type};
 use leeway_values::Type;
 
+use crate::cast::whole_range;
 use crate::kernel::{Argument, Bound, Call, Failure, Output, kernel};
 
 pub fn bind(name: &str, arguments: &[Argument], returns: &Type) -> Bound {
@@ -55,13 +56,8 @@ pub(crate) fn finite(value: f64) -> Option<f64> {
 
 /// Keeps a whole number only if this type holds it.
 pub(crate) fn fitting(ty: &Type) -> impl Fn(i64) -> Option<i64> + Copy + Send + Sync + use<> {
-    let greatest = match ty {
-        Type::TinyInt => i8::MAX.into(),
-        Type::SmallInt => i16::MAX.into(),
-        Type::Int => i32::MAX.into(),
-        _ => i64::MAX,
-    };
-    move |value| (!greatest..=greatest).contains(&value).then_some(value)
+    let (least, greatest) = whole_range(ty).into_inner();
+    move |value| (least..=greatest).contains(&value).then_some(value)
 }
 
 /// Numbers of up to six decimals are divided as they are written, so that `0.3 % 0.1` is 0.

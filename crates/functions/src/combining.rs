@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, Int64Array, ListArray, StructArray, UInt32Array};
 use arrow::buffer::OffsetBuffer;
-use arrow::datatypes::{DataType, Field};
+use arrow::datatypes::DataType;
 use arrow::error::ArrowError;
 use leeway_values::Type;
 
+use crate::arrays::{list, span};
 use crate::arrow_type;
 use crate::kernel::{Argument, Bound, Call, kernel};
 
@@ -57,7 +58,8 @@ fn traverse(call: &mut Call, reached: &DataType) -> Result<ArrayRef, String> {
         }
     }
     let documents = documents(all_nodes.column(2), found, depths, reached).map_err(|error| error.to_string())?;
-    Ok(list(list(documents, per_start), per_row))
+    let by_start = list(OffsetBuffer::from_lengths(per_start), documents, None)?;
+    Ok(Arc::new(list(OffsetBuffer::from_lengths(per_row), Arc::new(by_start), None)?))
 }
 
 const MAX_REACHED: usize = 20_000_000;
@@ -104,8 +106,7 @@ impl<'a> Graph<'a> {
 }
 
 fn within(lists: &ListArray, row: Option<usize>) -> std::ops::Range<usize> {
-    let offsets = lists.value_offsets();
-    row.filter(|row| lists.is_valid(*row)).map_or(0..0, |row| offsets[row] as usize..offsets[row + 1] as usize)
+    row.filter(|row| lists.is_valid(*row)).map_or(0..0, |row| span(lists.offsets(), row))
 }
 
 fn keys(lists: &ListArray, row: Option<usize>) -> impl Iterator<Item = &str> {
@@ -120,9 +121,4 @@ fn documents(all: &ArrayRef, found: Vec<u32>, depths: Vec<i64>, ty: &DataType) -
     members.push(Arc::new(Int64Array::from(depths)));
     members.truncate(fields.len());
     Ok(Arc::new(StructArray::try_new(fields.clone(), members, None)?))
-}
-
-fn list(values: ArrayRef, lengths: Vec<usize>) -> ArrayRef {
-    let element = Arc::new(Field::new_list_field(values.data_type().clone(), true));
-    Arc::new(ListArray::new(element, OffsetBuffer::from_lengths(lengths), values, None))
 }

@@ -8,6 +8,7 @@ use leeway_values::pattern::Pattern;
 use leeway_values::text::{Need, Term, TextQuery, fold, words};
 use regex::{Regex, RegexBuilder};
 
+use crate::arrays::span;
 use crate::kernel::{Argument, Bound, Reader, kernel, word};
 
 /// How far apart the values of an array are, so that a phrase does not run from one into the next.
@@ -27,8 +28,8 @@ pub fn bind(name: &str, arguments: &[Argument], _: &Type) -> Bound {
         let rows = Reader::new(lists.clone());
         let elements = lists.values().as_string_view_opt().ok_or("only texts can be searched")?;
         call.map(|row| {
-            let bounds = rows.position(row).map_or(0..0, |at| lists.offsets()[at]..lists.offsets()[at + 1]);
-            let present = bounds.map(|at| at as usize).filter(|at| elements.is_valid(*at));
+            let bounds = rows.position(row).map_or(0..0, |at| span(lists.offsets(), at));
+            let present = bounds.filter(|at| elements.is_valid(*at));
             Some(search.matches(present.map(|at| elements.value(at)), &mut scratch))
         })
     })

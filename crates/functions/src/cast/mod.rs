@@ -80,7 +80,7 @@ fn holds(array: &ArrayRef, ty: &Type) -> bool {
     }
 }
 
-fn whole_range(ty: &Type) -> RangeInclusive<i64> {
+pub(crate) fn whole_range(ty: &Type) -> RangeInclusive<i64> {
     match ty {
         Type::TinyInt => i8::MIN.into()..=i8::MAX.into(),
         Type::SmallInt => i16::MIN.into()..=i16::MAX.into(),
