@@ -34,7 +34,7 @@ pub fn over_columns(aggregate: &Aggregate, mut name: impl FnMut(&Expr) -> Column
     let Aggregate { mut function, mut value } = aggregate.clone();
     match &mut function {
         F::Count if value.as_literal().is_some_and(|constant| *constant != Value::Null) => {
-            value = Expr::new(ExprKind::Literal(Value::Boolean(true)), Type::Boolean);
+            value = Expr::boolean(true);
         }
         F::Average | F::SampleVariance | F::PopulationVariance | F::SampleDeviation | F::PopulationDeviation => {
             value = as_type(value, Type::Double);
@@ -86,7 +86,7 @@ pub fn bind(
     Ok(Arc::new(builder.human_display(shown).human_display_alias(&name).alias(name).build()?))
 }
 
-fn is_distinct(aggregate: &Aggregate) -> bool {
+pub fn is_distinct(aggregate: &Aggregate) -> bool {
     matches!(aggregate.function, AggregateFunction::CountDistinct | AggregateFunction::ApproximateCountDistinct)
 }
 

@@ -6,10 +6,10 @@ use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode, Physic
 use datafusion::physical_plan::union::UnionExec;
 use itertools::Itertools;
 use leeway_plan::ir::{self, Aggregate, AggregateFunction, Column, Expr, ExprKind, Relation};
-use leeway_values::{Type, Value};
+use leeway_values::Type;
 
 use super::{Chain, Lowering, Node};
-use crate::aggregate::{arguments, bind, over_columns};
+use crate::aggregate::{arguments, bind, is_distinct, over_columns};
 use crate::dynamic::Key;
 use crate::expr::{Layout, column_name};
 use crate::operator::OperatorExec;
@@ -120,7 +120,7 @@ impl Lowering<'_> {
             let column = self.name(value, &mut chain);
             // The other aggregates' values need not be read for this row.
             for other in below.outputs.iter().filter(|other| **other != column) {
-                let null = self.name_as(&Expr::new(ExprKind::Literal(Value::Null), Type::Null), &other.ty, &mut chain);
+                let null = self.name_as(&Expr::null(Type::Null), &other.ty, &mut chain);
                 chain.outputs.iter_mut().filter(|output| *output == other).for_each(|output| *output = null.clone());
             }
             let key = Key { column, descending: *function == AggregateFunction::Max, nulls_first: false };
@@ -180,11 +180,9 @@ fn stage(
 }
 
 fn sole_distinct_value(aggregates: &[(Column, Aggregate)], below: &Chain) -> Option<Column> {
-    let values = aggregates.iter().map(|(_, Aggregate { function, value })| {
-        let distinct =
-            matches!(function, AggregateFunction::CountDistinct | AggregateFunction::ApproximateCountDistinct);
-        Some(below.origin(value.as_column().filter(|_| distinct)?))
-    });
+    let values = aggregates
+        .iter()
+        .map(|(_, aggregate)| Some(below.origin(aggregate.value.as_column().filter(|_| is_distinct(aggregate))?)));
     values.into_iter().all_equal_value().ok()?.cloned()
 }
 

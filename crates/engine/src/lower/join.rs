@@ -10,7 +10,7 @@ use datafusion::physical_plan::joins::{CrossJoinExec, HashJoinExecBuilder, Neste
 use foldhash::HashSet;
 use itertools::Itertools;
 use leeway_plan::ir::{Column, Comparison, Expr, ExprKind, JoinKind, Relation};
-use leeway_values::{Type, Value};
+use leeway_values::Type;
 
 use super::order::streams_in_order;
 use super::{Chain, Lowering, Node, facts};
@@ -265,13 +265,7 @@ struct Join {
 
 /// Keeps the rows on which a term may have failed, for the term itself to see after the join.
 fn unless_false(term: Expr) -> Expr {
-    let boolean = |kind| Expr::new(kind, Type::Boolean);
-    let no = Box::new(boolean(ExprKind::Literal(Value::Boolean(false))));
-    boolean(ExprKind::Not(Box::new(boolean(ExprKind::Compare {
-        op: Comparison::Same,
-        left: Box::new(term),
-        right: no,
-    }))))
+    !term.compare(Comparison::Same, Expr::boolean(false))
 }
 
 /// Doubles are left out, since their two zeros are equal but do not sort together.

@@ -9,7 +9,7 @@ use datafusion::physical_plan::union::UnionExec;
 use datafusion::physical_plan::unnest::{ListUnnest, UnnestExec};
 use itertools::Itertools;
 use leeway_plan::ir::{Column, Expr, ExprKind, Relation};
-use leeway_values::{Type, Value};
+use leeway_values::Type;
 
 use super::order::streams_in_order;
 use super::{Chain, Lowering, Node};
@@ -85,11 +85,10 @@ impl Lowering<'_> {
             for (list, element) in lists.clone() {
                 let (indices, index) = (self.indices(&list, &element), self.temporary(Type::BigInt));
                 lists.push((self.name(&indices, &mut below), index.clone()));
-                let absent = Expr::new(ExprKind::IsNull(Box::new(Expr::from(&index))), Type::Boolean);
-                arms.push((Expr::new(ExprKind::Not(Box::new(absent)), Type::Boolean), Expr::from(&index)));
+                arms.push((Expr::from(&index).is_not_null(), Expr::from(&index)));
             }
-            let last = arms.pop().map_or(Expr::new(ExprKind::Literal(Value::Null), Type::BigInt), |(_, index)| index);
-            chain.define(position, &Expr::new(ExprKind::Case { arms, otherwise: Box::new(last) }, Type::BigInt));
+            let last = arms.pop().map_or(Expr::null(Type::BigInt), |(_, index)| index);
+            chain.define(position, &Expr::case(arms, last));
         }
         let passed = needed.into_iter().filter(passes).collect_vec();
         below.want(passed.iter().chain(lists.iter().map(|(list, _)| list)).cloned());
@@ -125,7 +124,6 @@ impl Lowering<'_> {
         let parameters = vec![self.temporary(element.ty.clone()), self.temporary(Type::BigInt)];
         let lambda =
             Expr::new(ExprKind::Lambda { body: Box::new(Expr::from(&parameters[1])), parameters }, Type::BigInt);
-        let call = ExprKind::Call { function: "transform".to_owned(), args: vec![list.into(), lambda], blame: None };
-        Expr::new(call, Type::array(Type::BigInt))
+        Expr::call("transform", vec![list.into(), lambda], Type::array(Type::BigInt))
     }
 }
