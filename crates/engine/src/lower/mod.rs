@@ -12,6 +12,7 @@ mod node;
 mod order;
 mod remote;
 mod reshape;
+mod window;
 
 use std::sync::Arc;
 
