@@ -1,5 +1,6 @@
 //! Writes a plan in Substrait's JSON form, which reads as the specification does, and has the protobuf types check it.
 
+mod aggregate;
 mod expr;
 mod order;
 mod relation;

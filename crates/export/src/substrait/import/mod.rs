@@ -1,5 +1,6 @@
 //! Reads a Substrait plan, ours or anyone's. Its tables are indices, whose values are cast to the types that it states.
 
+mod aggregate;
 mod expr;
 mod relation;
 mod types;
