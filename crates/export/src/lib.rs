@@ -7,4 +7,3 @@ pub mod spark;
 pub mod substrait;
 
 pub use error::{Refusal, Result};
-pub use prune::pruned;

@@ -25,7 +25,8 @@ use itertools::Itertools;
 use leeway_plan::ir::Plan;
 use leeway_values::data_file::DataFile;
 
-use crate::{Refusal, pruned};
+use crate::Refusal;
+use crate::prune::pruned;
 
 type Sql = Result<String, Refusal>;
 

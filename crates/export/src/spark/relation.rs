@@ -14,10 +14,7 @@ impl Writer {
     pub(super) fn relation(&self, relation: &Relation) -> Sql {
         let query = match relation {
             Relation::Scan(scan) => return self.scan(scan),
-            Relation::Values { columns, rows } if rows.is_empty() => {
-                let nulls = columns.iter().map(|it| (column(it), syntax::null(&it.ty))).collect();
-                format!("SELECT * FROM (SELECT {}) WHERE false", generated(&nulls))
-            }
+            Relation::Values { columns, rows } if rows.is_empty() => no_rows(columns),
             Relation::Values { columns, rows } => {
                 let rows = rows.iter().map(|row| Ok(row_of(&self.named(columns.iter().zip(row))?)));
                 format!("SELECT inline(array({}))", rows.collect::<Result<Vec<_>, _>>()?.join(", "))
@@ -138,6 +135,11 @@ fn join(kind: &JoinKind, left: &str, right: &str, condition: &str) -> String {
         }
     };
     format!("SELECT * FROM {left} {kind} JOIN {right} ON {condition}")
+}
+
+pub fn no_rows<'c>(columns: impl IntoIterator<Item = &'c Column>) -> String {
+    let nulls = columns.into_iter().map(|it| (column(it), syntax::null(&it.ty))).collect();
+    format!("SELECT * FROM (SELECT {}) WHERE false", generated(&nulls))
 }
 
 /// Spark copies a plain column's expression into each filter on it, and moves those down to rows that must not see it.

@@ -10,7 +10,7 @@ use super::cast::widest;
 use super::expr::column;
 use super::files::per_file;
 use super::json::{Form, Wanted};
-use super::relation::generated;
+use super::relation::{generated, no_rows};
 use super::{Sql, Writer, refuse, syntax};
 
 impl Writer {
@@ -19,8 +19,7 @@ impl Writer {
         let wanted = scan.columns.iter().flat_map(|(_, read)| wanted(read)).flatten().sorted().dedup().collect_vec();
         let needs_source = scan.columns.iter().any(|(_, read)| *read == Read::Source);
         if files.is_empty() {
-            let nulls = scan.columns.iter().map(|(it, _)| (column(it), syntax::null(&it.ty))).collect();
-            return Ok(self.step(format!("SELECT * FROM (SELECT {}) WHERE false", generated(&nulls))));
+            return Ok(self.step(no_rows(scan.columns.iter().map(|(it, _)| it))));
         }
         let rows = self.read_files(scan.source, files, &wanted, needs_source)?;
         let mut rows =

@@ -12,7 +12,8 @@ use serde_json::{Value as Json, json};
 
 use super::vocabulary::LEEWAY;
 use super::{Plan, from_bytes, to_bytes};
-use crate::{Refusal, Result, pruned};
+use crate::prune::pruned;
+use crate::{Refusal, Result};
 
 pub fn export(plan: &ir::Plan) -> Result<Plan> {
     let plan = pruned(&order::without_source_order(plan));
