@@ -1,8 +1,11 @@
+//! `leeway ingest`.
+
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressStyle};
 use leeway_storage::{Ingested, Options, Progress, Store};
+use leeway_terminal::counted;
 use tokio::runtime::Runtime;
 
 use crate::Result;
@@ -52,19 +55,18 @@ impl Ingest {
 }
 
 fn report(ingested: &Ingested, data: &str, index: &str) -> io::Result<()> {
-    let count = |count, noun| format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" });
     let mut errors = io::stderr().lock();
     for warning in &ingested.warnings {
         writeln!(errors, "warning: {warning}")?;
     }
     if ingested.bad_lines > 0 {
-        writeln!(errors, "warning: set aside {} in:", count(ingested.bad_lines, "bad line"))?;
+        writeln!(errors, "warning: set aside {} in:", counted(ingested.bad_lines, "bad line"))?;
         ingested.set_aside.iter().try_for_each(|file| writeln!(errors, "  {}/{file}", data.trim_end_matches('/')))?;
     }
     let mut summary =
-        format!("Added {} from {} to {index}.", count(ingested.rows, "row"), count(ingested.files, "file"));
+        format!("Added {} from {} to {index}.", counted(ingested.rows, "row"), counted(ingested.files, "file"));
     if ingested.known_files > 0 {
-        summary += &format!(" {} had nothing new.", count(ingested.known_files, "file"));
+        summary += &format!(" {} had nothing new.", counted(ingested.known_files, "file"));
     }
     writeln!(io::stdout(), "{summary}")
 }

@@ -11,6 +11,7 @@ use std::io::{self, IsTerminal};
 use arrow::error::ArrowError;
 pub use backend::Backend;
 use leeway_engine::Warning;
+pub use output::text::counted;
 pub use output::{Format, Style, is_closed, rendered_table};
 use output::{Output, text};
 use progress::Progress;
