@@ -1,13 +1,15 @@
 -- The labels and widths of the `bin` command.
 
-fn bin_number(x, rule: 'span', span, least, greatest) = @bin_label($x, IF($least + $greatest IS NULL, NULL, $span), false)
+fn bin_number(x, rule: 'span', span, least, greatest) = @bin_label(
+    $x, IF($least + $greatest IS NULL, NULL, $span), false)
 fn bin_number(x, rule: 'minspan', span, least, greatest) = @bin_label($x, IF($least + $greatest IS NULL, NULL,
     greatest(@power_at_least($span), @power_at_most($greatest - $least, 0D))), false)
 fn bin_number(x, rule: 'bins', bins, least, greatest) = @bin_label(
     $x, @widened(@power_at_least(try_divide($greatest - $least, $bins)), $bins, $least, $greatest), false)
 fn bin_number(x, rule: 'range', unused, least, greatest) = @bin_label(
     $x, IF($greatest <= $least, 1D, @power_at_least($greatest - $least) / 10), false)
-fn bin_number(x, rule: 'default', unused, least, greatest) = @bin_label($x, @power_at_most($greatest - $least, 1D), true)
+fn bin_number(x, rule: 'default', unused, least, greatest) = @bin_label(
+    $x, @power_at_most($greatest - $least, 1D), true)
 
 def widened(width, bins, least, greatest) = IF(
     @ceil_of(($greatest - $least) / $width) + IF($greatest % $width = 0, 1, 0) > $bins, $width * 10, $width)
