@@ -2,7 +2,7 @@
 #
 #   export LEEWAY_CLUSTER_SECRET=$(openssl rand -hex 16)
 #   export PASSWORD_HASH=$(leeway hash-password)
-#   docker compose up --build
+#   docker compose up --build --detach
 #   leeway query --server grpc://127.0.0.1:50051 --user admin
 x-leeway: &leeway
   build: .
