@@ -11,6 +11,8 @@ use crate::{SCHEMA, Translator, unsupported};
 pub struct Groups {
     /// None where no aggregate may stand.
     pub keys: Option<Vec<Sql>>,
+    /// The names and aliases of the tables.
+    tables: Vec<String>,
     pub aggregates: Vec<Aggregate>,
     /// The names of the result's columns, which `HAVING` and `ORDER BY` may use.
     pub aliases: Vec<(String, Sql)>,
@@ -23,19 +25,18 @@ impl Groups {
         Groups::default()
     }
 
-    pub fn by(keys: Vec<Sql>) -> Groups {
-        Groups { keys: Some(keys), ..Groups::default() }
+    pub fn by(keys: Vec<Sql>, tables: Vec<String>) -> Groups {
+        Groups { keys: Some(keys), tables, ..Groups::default() }
     }
 
-    /// Tools qualify a name in one clause and not in another. That is the second choice, since `status` and
-    /// `http.status` may both be keys.
+    /// Tools qualify a name with its table in one clause and not in another.
     fn find_key(&self, expr: &Sql) -> Option<usize> {
         let keys = self.keys.as_ref()?;
         let Some(name) = path(expr) else { return keys.iter().position(|key| key == expr) };
-        let find = |same: fn(&[&str], &[&str]) -> bool| {
-            keys.iter().position(|key| path(key).is_some_and(|key| same(&key, &name)))
-        };
-        find(|key, name| key == name).or_else(|| find(|key, name| key[1..] == *name || *key == name[1..]))
+        let find = |same: &dyn Fn(&[&str]) -> bool| keys.iter().position(|key| path(key).is_some_and(|key| same(&key)));
+        let qualifies =
+            |long: &[&str], short: &[&str]| long[1..] == *short && self.tables.iter().any(|it| it == long[0]);
+        find(&|key| *key == name).or_else(|| find(&|key| qualifies(key, &name) || qualifies(&name, key)))
     }
 
     pub fn key_name(index: usize) -> String {

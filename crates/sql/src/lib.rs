@@ -57,6 +57,10 @@ impl Translator {
                 let mode = if *analyze { ExplainMode::Analyze } else { ExplainMode::Standard };
                 Ok(Statement::Explain { mode, query: self.query(query)? })
             }
+            sql::Statement::ShowTables { .. } => Err(Diagnostic::unsupported(
+                self.text.whole(),
+                "to list the indices, write `SELECT table_name FROM information_schema.tables`",
+            )),
             _ => Err(Diagnostic::unsupported(
                 self.text.whole(),
                 "only queries are supported: SQL cannot create, change or copy data",

@@ -43,7 +43,7 @@ impl Translator {
             _ => return Err(unsupported(self.text.whole(), "this form of GROUP BY")),
         };
         let by = by.iter().map(|key| self.group_key(key, &items)).collect::<Result<Vec<_>>>()?;
-        let mut groups = Groups::by(by.clone());
+        let mut groups = Groups::by(by.clone(), self.table_names(&select.from));
         let mut columns = Vec::new();
         for item in &items {
             columns.push(match item {

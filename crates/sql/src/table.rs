@@ -20,6 +20,22 @@ impl Translator {
         Ok(rows)
     }
 
+    /// What may stand before a column's name.
+    pub fn table_names(&self, tables: &[sql::TableWithJoins]) -> Vec<String> {
+        let factors = tables.iter().flat_map(|it| it.joins.iter().map(|join| &join.relation).chain([&it.relation]));
+        let names = factors.flat_map(|factor| match factor {
+            TableFactor::Table { alias: Some(alias), .. }
+            | TableFactor::Derived { alias: Some(alias), .. }
+            | TableFactor::NestedJoin { alias: Some(alias), .. } => vec![alias.name.value.clone()],
+            TableFactor::Table { name, .. } => vec![self.table_name(name).text],
+            TableFactor::NestedJoin { table_with_joins, .. } => {
+                self.table_names(std::slice::from_ref(table_with_joins))
+            }
+            _ => Vec::new(),
+        });
+        names.collect()
+    }
+
     fn joined(&mut self, table: &sql::TableWithJoins) -> Result<Query> {
         let (from, alias) = self.table(&table.relation)?;
         let mut rows = self.pipeline(CommandKind::Search(Search { from, alias, terms: None }));
