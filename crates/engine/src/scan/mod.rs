@@ -50,6 +50,9 @@ use crate::operator::{Batches, Operator};
 use crate::run::Run;
 use crate::sources::Part;
 
+/// Enough to hide an object store's latency on a machine with few cores.
+const REMOTE_CHUNKS_AT_ONCE: usize = 8;
+
 /// All that a scan does, but for which chunks it reads.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ScanSpec {
@@ -142,7 +145,8 @@ impl Scan {
             bytes_skipped: counter("bytes_skipped"),
             files_read: Mutex::default(),
         };
-        let threads = run.threads.min(parts.len()).max(1);
+        let waits = run.threads > 1 && parts.iter().any(|part| part.chunk.is_remote());
+        let threads = run.threads.max(if waits { REMOTE_CHUNKS_AT_ONCE } else { 1 }).min(parts.len()).max(1);
         let searches = live::searches(&spec, &parts, run);
         Ok(Scan { spec, parts, threads, program, searches, outputs, grouping, pass: Mutex::default(), metrics, tally })
     }

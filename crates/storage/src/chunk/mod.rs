@@ -80,6 +80,11 @@ impl Chunk {
         self.part.bytes
     }
 
+    /// Reading it is mostly waiting for an object store.
+    pub fn is_remote(&self) -> bool {
+        self.origin.store.root.is_remote()
+    }
+
     pub fn index(&self) -> &str {
         &self.origin.index
     }

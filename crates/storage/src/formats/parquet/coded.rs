@@ -1,12 +1,14 @@
 //! Reads a column that is stored with a dictionary as a [`Dictionary`]. Arrow's reader would look up each row's value,
 //! only for the scan to number them again.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayData, ArrayRef, StringViewArray, make_array};
 use arrow::buffer::{Buffer, NullBuffer};
 use arrow::datatypes::DataType;
+use bytes::Bytes;
 use leeway_columns::{Dictionary, Views};
 use parquet::basic::{Encoding, Type as Physical};
 use parquet::column::page::Page;
@@ -17,17 +19,26 @@ use super::{Group, damaged};
 use crate::Result;
 
 impl Group<'_> {
-    /// A whole column that is in no list, if all its values come from a dictionary and are plain numbers or text.
-    pub(super) fn coded(&self, leaf: usize) -> Result<Option<ArrayRef>> {
-        let Some((column, ty, bytes)) = self.dictionary_column(leaf) else { return Ok(None) };
-        let pages = self.pages(column, bytes.start..bytes.start.saturating_add(column.compressed_size() as u64))?;
-        Ok(dictionary(&pages, column.column_descr().max_def_level() as u16, ty, self.rows))
+    /// Those of these leaves that can be had whole as dictionaries. They are in no list, are plain numbers or text, and
+    /// have no value outside their dictionary.
+    pub fn coded_leaves(&self, leaves: &BTreeSet<usize>, rows: Option<&[u32]>) -> Result<BTreeMap<usize, ArrayRef>> {
+        let leaves = leaves.iter().filter(|_| rows.is_none());
+        let columns: Vec<_> = leaves.filter_map(|leaf| Some((*leaf, self.dictionary_column(*leaf)?))).collect();
+        let whole = columns
+            .iter()
+            .map(|(_, (column, _, it))| it.start..it.start.saturating_add(column.compressed_size() as u64));
+        let (fetched, mut coded) = (self.blob.ranges(&Vec::from_iter(whole))?, BTreeMap::new());
+        for ((leaf, (column, ty, _)), bytes) in columns.into_iter().zip(fetched) {
+            let (pages, present) = (self.pages(column, bytes)?, column.column_descr().max_def_level() as u16);
+            coded.extend(dictionary(&pages, present, ty, self.rows).map(|values| (leaf, values)));
+        }
+        Ok(coded)
     }
 
     /// The values in such a column's dictionary, some of which may be in no row.
     pub(super) fn dictionary_values(&self, leaf: usize) -> Result<Option<ArrayRef>> {
         let Some((column, ty, bytes)) = self.dictionary_column(leaf) else { return Ok(None) };
-        Ok(self.pages(column, bytes)?.first().and_then(|page| values(page, ty, false)))
+        Ok(self.pages(column, self.blob.range(bytes)?)?.first().and_then(|page| values(page, ty, false)))
     }
 
     /// With where its dictionary lies.
@@ -49,11 +60,11 @@ impl Group<'_> {
     }
 
     /// Those of a column's first bytes, decompressed.
-    fn pages(&self, column: &ColumnChunkMetaData, bytes: Range<u64>) -> Result<Vec<Page>> {
-        let bytes = Arc::new(self.blob.range(bytes)?);
+    fn pages(&self, column: &ColumnChunkMetaData, bytes: Bytes) -> Result<Vec<Page>> {
         let alone = column.clone().into_builder().set_dictionary_page_offset(Some(0));
         let alone = alone.set_total_compressed_size(bytes.len() as i64).build();
-        let pages = alone.and_then(|alone| SerializedPageReader::new(bytes, &alone, self.rows, None)?.collect());
+        let pages =
+            alone.and_then(|alone| SerializedPageReader::new(Arc::new(bytes), &alone, self.rows, None)?.collect());
         pages.map_err(|error| damaged(self.blob, error))
     }
 }

@@ -1,6 +1,6 @@
 //! Reading one row group.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use arrow::array::{
@@ -96,12 +96,6 @@ impl Group<'_> {
         let (parsed, ()) =
             records::parse(name, request, |reader| self.write_json(leaves, rows, &mut |block| reader.feed(block)))?;
         parsed.bad.as_ref().map(|bad| Error::bad_file(name, &bad.reason)).map_or(Ok(Some(parsed)), Err)
-    }
-
-    /// Those of these leaves that can be had whole as dictionaries.
-    pub fn coded_leaves(&self, leaves: &BTreeSet<usize>, rows: Option<&[u32]>) -> Result<BTreeMap<usize, ArrayRef>> {
-        let leaves = leaves.iter().filter(|_| rows.is_none());
-        leaves.filter_map(|leaf| self.coded(*leaf).map(|values| Some((*leaf, values?))).transpose()).collect()
     }
 
     /// The values of scalars as they are stored, perhaps as dictionaries, and of structs with one of their members.
