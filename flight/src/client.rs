@@ -45,7 +45,11 @@ impl Client {
             .initial_stream_window_size(STREAM_WINDOW)
             .initial_connection_window_size(CONNECTION_WINDOW)
             .max_frame_size(FRAME_BYTES);
-        let unreachable = |error| format!("cannot connect to {}: {}", config.server, status::cause(&error));
+        let unreachable = |error| {
+            let cause = status::cause(&error);
+            let hint = if cause.contains("certificate") { "; to trust its certificate, give --tls-ca" } else { "" };
+            format!("cannot connect to {}: {cause}{hint}", config.server)
+        };
         let channel = endpoint.connect().await.map_err(unreachable)?;
         let mut headers: Vec<_> =
             config.settings.into_iter().map(|(name, value)| (name.to_lowercase(), value)).collect();
@@ -150,7 +154,10 @@ fn descriptor(command: &impl ProstMessageExt) -> FlightDescriptor {
 fn message(error: FlightError) -> String {
     match error {
         FlightError::Tonic(status) => match std::error::Error::source(&status) {
-            Some(source) => format!("the connection to the server failed: {}", status::cause(source)),
+            Some(source) => format!(
+                "the connection to the server failed: {}. If it uses TLS, write grpc+tls://",
+                status::cause(source)
+            ),
             None => status.message().to_owned(),
         },
         other => other.to_string(),

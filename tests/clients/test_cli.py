@@ -79,6 +79,11 @@ def test_exit_status(place, arguments, status, cause):
     assert (done.returncode, done.stdout, cause in done.stderr) == (status, "", True), done.stderr
 
 
+def test_data_on_stdin_needs_a_query():
+    done = leeway("query", "--data", "-", stdin='{"a":1}\n')
+    assert done.returncode == 2 and "give the query" in done.stderr
+
+
 def test_an_absent_server_is_named():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

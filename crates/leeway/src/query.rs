@@ -50,6 +50,10 @@ struct Place {
 
 impl Query {
     pub fn run(self, runtime: &Runtime) -> Result {
+        if self.query.is_none() && self.place.engine.data.as_deref() == Some("-") {
+            let message = "with the data on stdin, give the query as an argument\n";
+            clap::Error::raw(clap::error::ErrorKind::MissingRequiredArgument, message).exit();
+        }
         let backend = &self.place.open(runtime, self.query.is_some())?;
         // The prompt takes Ctrl-C to mean only the running query.
         if self.query.is_some() || !io::stdin().is_terminal() {
