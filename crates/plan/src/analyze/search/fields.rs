@@ -134,7 +134,7 @@ impl Searcher<'_, '_> {
         };
         let has_zone = clock.contains(['Z', 'z', '+', '-']);
         let instant = |time| if has_zone { Some(time) } else { self.options.zone.to_utc(time) };
-        Some(instant(written)?..instant(written + length)?)
+        Some(instant(written)?..instant(written.checked_add(length)?)?)
     }
 
     fn by_text(&mut self, field: &Operand, test: &Test, by_word: bool) -> Result<Option<Expr>> {
