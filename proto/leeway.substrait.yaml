@@ -519,9 +519,6 @@ scalar_functions:
   - name: "convert_auto"
     description: "Part of what a command compiles to."
     impls: *any_arguments
-  - name: "convert_ctime"
-    description: "Part of what a command compiles to."
-    impls: *any_arguments
   - name: "convert_dur2sec"
     description: "Part of what a command compiles to."
     impls: *any_arguments

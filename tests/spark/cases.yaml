@@ -107,6 +107,17 @@
   query: >
     source=t | rex field=m 'user=(?<user_name>\S*)(?: took (?<took>\S+))?'
     | eval r = replace(m, '\b(\w)(?<rest>\w+)', '${rest}\1$ '), found = match(m, "DON'T 1,500.5ms 京", operator='and')
+- id: functions/characters-weeks-and-remainders
+  files: {t/a.ndjson: '{"s":"né京","t":"2027-01-03T10:00:00Z","x":0.3}'}
+  query: source=t | eval n = length(s), w = extract(WEEK FROM t), r = x % 0.1, c = time_format(t, '%c %%c %H')
+- id: functions/bin-labels
+  files: {t/a.ndjson: "{\"x\":0.3}\n{\"x\":12.75}\n{\"x\":-4.5}\n"}
+  query: source=t | eval y = x, z = x | bin x span=0.25 | bin y bins=3 | bin z
+- id: functions/narrow-overflow
+  files:
+    t/_mapping.json: '{"properties":{"a":{"type":"byte"},"b":{"type":"byte"}}}'
+    t/a.ndjson: "{\"a\":-128,\"b\":-1}\n{\"a\":127,\"b\":2}\n"
+  query: SET ppl.query.permissive=true; source=t | eval x = abs(a), y = a / b, z = round(a, -1)
 - id: commands/joins-and-windows
   data: ../../examples/logs
   query: >

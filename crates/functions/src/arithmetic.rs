@@ -7,7 +7,6 @@ use arrow::buffer::NullBuffer;
 use arrow::datatypes::{Float64Type, Int64Type};
 use leeway_values::Type;
 
-use crate::cast::whole_range;
 use crate::kernel::{Argument, Bound, Call, Failure, Output, kernel};
 
 pub fn bind(name: &str, arguments: &[Argument], returns: &Type) -> Bound {
@@ -56,7 +55,7 @@ pub(crate) fn finite(value: f64) -> Option<f64> {
 
 /// Keeps a whole number only if this type holds it.
 pub(crate) fn fitting(ty: &Type) -> impl Fn(i64) -> Option<i64> + Copy + Send + Sync + use<> {
-    let (least, greatest) = whole_range(ty).into_inner();
+    let (least, greatest) = ty.whole_range().into_inner();
     move |value| (least..=greatest).contains(&value).then_some(value)
 }
 

@@ -47,15 +47,15 @@ pub fn to_array(value: &Value, ty: &Type) -> ArrayRef {
         T::collect([Some(value)].into_iter())
     }
     let null = || new_null_array(&arrow_type(ty), 1);
-    let (array, own_type) = match value {
+    let array = match value {
         Value::Null => return null(),
-        Value::Boolean(boolean) => (one(*boolean), Type::Boolean),
-        Value::Integer(integer) => (one(*integer), Type::BigInt),
-        Value::Double(double) => (one(*double), Type::Double),
-        Value::String(text) => (one(text.as_str()), Type::String),
-        Value::Date(days) => (one(Date(*days)), Type::Date),
-        Value::Time(micros) => (one(Time(*micros)), Type::Time),
-        Value::Timestamp(micros) => (one(Timestamp(*micros)), Type::Timestamp),
+        Value::Boolean(boolean) => one(*boolean),
+        Value::Integer(integer) => one(*integer),
+        Value::Double(double) => one(*double),
+        Value::String(text) => one(text.as_str()),
+        Value::Date(days) => one(Date(*days)),
+        Value::Time(micros) => one(Time(*micros)),
+        Value::Timestamp(micros) => one(Timestamp(*micros)),
     };
-    bind_cast(&own_type, ty, &CastRule::Keep).run(&[array], 1, &mut Vec::new()).unwrap_or_else(|_| null())
+    bind_cast(ty, &CastRule::Keep).run(&[array], 1, &mut Vec::new()).unwrap_or_else(|_| null())
 }

@@ -47,6 +47,16 @@ impl Type {
         }
     }
 
+    /// The whole numbers that it holds, if it is such a type.
+    pub fn whole_range(&self) -> std::ops::RangeInclusive<i64> {
+        match self {
+            Type::TinyInt => i8::MIN.into()..=i8::MAX.into(),
+            Type::SmallInt => i16::MIN.into()..=i16::MAX.into(),
+            Type::Int => i32::MIN.into()..=i32::MAX.into(),
+            _ => i64::MIN..=i64::MAX,
+        }
+    }
+
     pub fn is_whole(&self) -> bool {
         matches!(self, Type::TinyInt | Type::SmallInt | Type::Int | Type::BigInt)
     }

@@ -151,7 +151,7 @@ impl Operation {
             (Operation::Function(name), ..) => bind(name, arguments, returns)
                 .map_err(|message| Error::new(ErrorKind::Invalid, message))?
                 .ok_or_else(|| Error::new(ErrorKind::Unsupported, format!("the function `{name}` is not supported"))),
-            (Operation::Cast(rule), [from], _) => Ok(bind_cast(&from.ty, returns, rule)),
+            (Operation::Cast(rule), [_], _) => Ok(bind_cast(returns, rule)),
             (Operation::Struct, _, DataType::Struct(fields)) => Ok(from_fn(move |call| {
                 let members = (0..fields.len()).map(|index| call.array(index)).try_collect()?;
                 let built = StructArray::try_new_with_length(fields.clone(), members, None, call.rows);
@@ -174,9 +174,9 @@ impl Operation {
 impl KernelFunction {
     /// What could not be computed in one row, for a message.
     fn describe(&self, args: &[ArrayRef], row: usize) -> String {
-        let mut values = self.arguments.iter().zip(args).map(|(argument, array)| {
+        let mut values = args.iter().map(|array| {
             let value = array.slice(if array.len() == 1 { 0 } else { row }, 1);
-            let text = bind_cast(&argument.ty, &Type::String, &CastRule::Text).run(&[value], 1, &mut Vec::new());
+            let text = bind_cast(&Type::String, &CastRule::Text).run(&[value], 1, &mut Vec::new());
             let text = text.ok().and_then(|text| Some(text.as_string_view_opt()?.iter().next()??.to_owned()));
             text.unwrap_or_else(|| "null".to_owned())
         });

@@ -30,8 +30,8 @@ pub struct Cast {
 }
 
 impl Measure {
-    pub fn cast(value: Arc<Measure>, from: &Type, to: &Type, rule: &CastRule) -> Arc<Measure> {
-        let (needs_text, kernel) = (needs_text(to, rule), bind_cast(from, to, rule));
+    pub fn cast(value: Arc<Measure>, to: &Type, rule: &CastRule) -> Arc<Measure> {
+        let (needs_text, kernel) = (needs_text(to, rule), bind_cast(to, rule));
         Arc::new(Measure::Cast(value, Cast { to: to.clone(), rule: rule.clone(), needs_text, kernel }))
     }
 

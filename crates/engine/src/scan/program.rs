@@ -319,7 +319,7 @@ impl Builder<'_> {
         }
         match &expr.kind {
             ExprKind::Column(column) => self.program.slots[self.slot(column).ok()?].measure.clone(),
-            ExprKind::Cast { value, rule, .. } => Some(Measure::cast(self.measure(value)?, &value.ty, &expr.ty, rule)),
+            ExprKind::Cast { value, rule, .. } => Some(Measure::cast(self.measure(value)?, &expr.ty, rule)),
             _ => None,
         }
     }

@@ -15,10 +15,13 @@ impl Writer {
     pub(super) fn call(&self, name: &str, args: &[Expr], returns: &Type, blame: Option<&Blame>) -> Sql {
         let result = self.blaming(blame, &format!("gives no {returns} in `{name}`"), || {
             let families = [Self::time_call, Self::format_call, Self::pattern_call, Self::json_call];
-            match families.iter().find_map(|family| family(self, name, args).transpose()) {
-                Some(written) => written,
-                None => self.other_call(name, args, returns),
+            let written = families.iter().find_map(|family| family(self, name, args).transpose());
+            let written = written.unwrap_or_else(|| self.other_call(name, args, returns))?;
+            if blame.is_none() || !returns.is_whole() || *returns == Type::BigInt {
+                return Ok(written);
             }
+            let (least, most) = returns.whole_range().into_inner();
+            Ok(self.apply("narrow", &[&written, &format!("{least}L"), &format!("{most}L")]))
         })?;
         Ok(match returns {
             Type::Date => self.apply("midnight", &[&result]),

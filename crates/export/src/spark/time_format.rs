@@ -47,7 +47,7 @@ impl Writer {
         let (mysql, posix) = (Template::mysql(format), Template::posix(format));
         Ok(Some(match name {
             "date_format" => self.write_time(&value, &mysql)?,
-            "time_format" => match mysql.without_date() {
+            "time_format" => match Template::clock(format) {
                 Some(template) => self.write_time(&value, &template)?,
                 None => syntax::null(&Type::String),
             },

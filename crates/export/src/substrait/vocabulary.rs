@@ -69,7 +69,6 @@ const KERNELS: &[&str] = &[
     "bin_number",
     "bin_time",
     "convert_auto",
-    "convert_ctime",
     "convert_dur2sec",
     "convert_memk",
     "convert_mktime",

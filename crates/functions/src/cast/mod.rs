@@ -11,7 +11,6 @@ pub(crate) mod text;
 #[cfg(test)]
 mod tests;
 
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BinaryBuilder, new_null_array};
@@ -23,7 +22,7 @@ use crate::kernel::{Call, Kernel, as_any, from_fn};
 use crate::layout::arrow_type;
 use scalar::{Scalar, each};
 
-pub fn bind_cast(_from: &Type, to: &Type, rule: &CastRule) -> Arc<dyn Kernel> {
+pub fn bind_cast(to: &Type, rule: &CastRule) -> Arc<dyn Kernel> {
     let rule = match rule {
         CastRule::Keep => Ok(Rule::Keep),
         CastRule::Format(format) => TimeFormat::parse(format).map(Rule::Format),
@@ -73,19 +72,10 @@ pub(crate) fn cast(array: &ArrayRef, to: &Type, rule: &Rule, failed: &mut Vec<us
 fn holds(array: &ArrayRef, ty: &Type) -> bool {
     match (array.as_primitive_opt::<Int64Type>(), ty) {
         (Some(integers), Type::TinyInt | Type::SmallInt | Type::Int) => {
-            let range = whole_range(ty);
+            let range = ty.whole_range();
             integers.values().iter().fold(true, |all, integer| all & range.contains(integer))
         }
         _ => !matches!(ty, Type::Array(_) | Type::Struct(_)) && *array.data_type() == arrow_type(ty),
-    }
-}
-
-pub(crate) fn whole_range(ty: &Type) -> RangeInclusive<i64> {
-    match ty {
-        Type::TinyInt => i8::MIN.into()..=i8::MAX.into(),
-        Type::SmallInt => i16::MIN.into()..=i16::MAX.into(),
-        Type::Int => i32::MIN.into()..=i32::MAX.into(),
-        _ => i64::MIN..=i64::MAX,
     }
 }
 
@@ -95,7 +85,7 @@ fn to_scalar(call: &mut Call, to: &Type, rule: &Rule) -> Result<ArrayRef, String
         Type::String => text::to_string(call, rule),
         Type::Boolean => each(call, |value| value.boolean(explicit)),
         Type::TinyInt | Type::SmallInt | Type::Int | Type::BigInt => {
-            let range = whole_range(to);
+            let range = to.whole_range();
             each(call, |value| value.integer(explicit).filter(|integer| range.contains(integer)))
         }
         Type::Float | Type::Double => match call.args[0].as_primitive_opt::<Int64Type>() {

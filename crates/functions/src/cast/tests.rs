@@ -11,7 +11,7 @@ fn any(values: &[&str]) -> ArrayRef {
 /// Each row's result as text.
 fn run(array: &ArrayRef, to: &Type, rule: &CastRule) -> Vec<String> {
     let mut failed = Vec::new();
-    let result = bind_cast(&Type::Any, to, rule).run(std::slice::from_ref(array), array.len(), &mut failed).unwrap();
+    let result = bind_cast(to, rule).run(std::slice::from_ref(array), array.len(), &mut failed).unwrap();
     assert_eq!(*result.data_type(), arrow_type(to));
     assert!(failed.is_sorted_by(|a, b| a < b));
     let texts = cast(&result, &Type::String, &Rule::Text, &mut Vec::new()).unwrap();

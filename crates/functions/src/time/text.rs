@@ -28,7 +28,7 @@ pub fn bind(name: &str, arguments: &[Argument], _: &Type) -> Bound {
     let format = |dialect: Dialect| Compiled::new(arguments, 1, move |format| Ok(dialect(format)));
     match name {
         "date_format" => write_times(format(MYSQL)?),
-        "time_format" => write_times(format(clock_template)?),
+        "time_format" => write_times(format(Template::clock)?),
         "strftime" if is_temporal(arguments, 0) => write_times(format(POSIX)?),
         "strftime" => write_numbers(format(POSIX)?, |number| from_epoch(Number::Fraction(number))),
         "from_unixtime" => write_numbers(format(MYSQL)?, from_unix_time),
@@ -76,12 +76,6 @@ pub fn bind(name: &str, arguments: &[Argument], _: &Type) -> Bound {
         }
         _ => Ok(None),
     }
-}
-
-/// `%c` is one zero here, as `%e` is.
-fn clock_template(format: &str) -> Option<Template> {
-    let parts: Vec<_> = format.split("%%").map(|part| part.replace("%c", "%e")).collect();
-    Template::mysql(&parts.join("%%")).without_date()
 }
 
 fn write_times(format: Compiled<Option<Template>>) -> Bound {

@@ -88,6 +88,7 @@ def total(terms) = aggregate($terms, 0D, ($sum, $term) -> $sum + $term)
 def mean(terms) = @total($terms) / size($terms)
 def whole_total(terms) = coalesce(
     aggregate($terms, 0L, ($sum, $term) -> try_add($sum, $term)), @fail_unless(exists($terms, $it -> $it IS NULL)))
+def narrow(whole, least, most) = IF($whole < $least OR $whole > $most, $fail, $whole)
 def narrowed(sum) = coalesce(try_cast($sum AS BIGINT), @fail_unless($sum IS NULL))
 fn min(anys...: any) = @first_ranked(array($anys), -1)
 fn min(values...) = array_min(array($values))

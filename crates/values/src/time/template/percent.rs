@@ -26,9 +26,11 @@ impl Template {
     }
 
     /// As in `time_format`: the numbers of a date are zeros. None if there is a name or a week, which has no zero.
-    pub fn without_date(self) -> Option<Template> {
+    pub fn clock(format: &str) -> Option<Template> {
+        // `%c` is one zero here, as `%e` is.
+        let parts: Vec<_> = format.split("%%").map(|part| part.replace("%c", "%e")).collect();
         let mut items = Vec::new();
-        for item in self.items {
+        for item in Template::mysql(&parts.join("%%")).items {
             match item {
                 Item::Number(Field::Year | Field::YearOfCentury | Field::Month | Field::Day, digits) => {
                     items.extend(std::iter::repeat_n(Item::Literal('0'), digits.padding.map_or(1, |_| digits.most)));

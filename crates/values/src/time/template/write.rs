@@ -89,6 +89,6 @@ mod tests {
             written(&posix),
             "Sat Jan 02 13:04:05 1999| 2|1999-01-02 13:04:05.012 012 012345000 +00:00 915282245 %q %é"
         );
-        assert_eq!(written(&Template::mysql("%Y-%e %T").without_date().unwrap()), "0000-0 13:04:05");
+        assert_eq!(written(&Template::clock("%Y-%e %T").unwrap()), "0000-0 13:04:05");
     }
 }
