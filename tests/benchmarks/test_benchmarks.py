@@ -10,6 +10,7 @@ import pyarrow as pa
 import pytest
 
 from benchmarks.answers import difference
+from benchmarks.chart import drawn
 from benchmarks.data.logs import Logs
 from benchmarks.data.shapes import NESTED
 from benchmarks.queries import Query
@@ -35,6 +36,11 @@ def test_a_suite_runs_and_the_answers_agree(suite, data):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert all(report["rows"] for report in json.loads(saved.read_text())["reports"])
+
+
+def test_the_chart_shows_the_published_figures():
+    chart = drawn((ROOT / "docs/benchmarks.md").read_text())
+    assert "<circle" in chart and chart == (ROOT / "docs/images/speed.svg").read_text()
 
 
 def test_data_depends_only_on_the_seed(tmp_path):
