@@ -9,8 +9,8 @@ import sys
 from html import escape
 from pathlib import Path
 
-LABELS, WIDTH, ROW, TOP = 330, 860, 20, 30
-TICKS = (0.25, 0.5, 1, 2, 5, 10, 20, 50, 100, 200)
+LABELS, WIDTH, ROW, TOP = 250, 860, 20, 30
+TICKS = (0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200)
 
 
 def across(ratio: float) -> float:
