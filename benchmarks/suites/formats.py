@@ -33,10 +33,12 @@ def formats(bench: Bench) -> Iterator[Report]:
             engines = bench.beside_peers(bench.process(source), source)
             yield bench.race(title(what, logs, source), engines, queries, logs.events, cold=True)
 
-    source = nested.parquet()
-    engines = bench.beside_peers(bench.server(source), source)
-    yield bench.race("A trivial query; the peers have no network", engines, [TRIVIAL], nested.events, cold=False)
-    yield crowd(bench, nested)
+    if bench.chosen([TRIVIAL]):
+        source = nested.parquet()
+        engines = bench.beside_peers(bench.server(source), source)
+        yield bench.race("A trivial query; the peers have no network", engines, [TRIVIAL], nested.events, cold=False)
+    if bench.chosen(fitting(CORE, nested)):
+        yield crowd(bench, nested)
 
 
 def crowd(bench: Bench, logs: Logs) -> Report:
