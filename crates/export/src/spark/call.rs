@@ -20,8 +20,8 @@ impl Writer {
             if blame.is_none() || !returns.is_whole() || *returns == Type::BigInt {
                 return Ok(written);
             }
-            let (least, most) = returns.whole_range().into_inner();
-            Ok(self.apply("narrow", &[&written, &format!("{least}L"), &format!("{most}L")]))
+            let [least, most] = syntax::whole_ends(returns);
+            Ok(self.apply("narrow", &[&written, &least, &most]))
         })?;
         Ok(match returns {
             Type::Date => self.apply("midnight", &[&result]),

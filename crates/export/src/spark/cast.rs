@@ -72,15 +72,8 @@ impl Writer {
             return self.time_of(value, from, to, rule);
         }
         if to.is_whole() && *to != Type::BigInt && to.wider(from).as_ref() != Some(to) {
-            let most = if *to == Type::Int {
-                i32::MAX
-            } else if *to == Type::SmallInt {
-                32_767
-            } else {
-                127
-            };
-            let bounds = [-i64::from(most) - 1, most.into()].map(syntax::whole);
-            return Ok(self.apply("within", &[&self.scalar(value, from, &Type::BigInt, rule)?, &bounds[0], &bounds[1]]));
+            let [least, most] = syntax::whole_ends(to);
+            return Ok(self.apply("within", &[&self.scalar(value, from, &Type::BigInt, rule)?, &least, &most]));
         }
         Ok(match (widest(from), widest(to)) {
             (from, to) if from == to => value.to_owned(),

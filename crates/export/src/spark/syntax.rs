@@ -30,6 +30,11 @@ pub fn whole(number: i64) -> String {
     if number < 0 { format!("({number}L)") } else { format!("{number}L") }
 }
 
+/// The least and the greatest value of a type of whole numbers.
+pub fn whole_ends(ty: &Type) -> [String; 2] {
+    <[i64; 2]>::from(ty.whole_range().into_inner()).map(whole)
+}
+
 pub fn literal(value: &Value, ty: &Type) -> String {
     match value {
         Value::Null => null(ty),
