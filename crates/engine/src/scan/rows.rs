@@ -194,16 +194,12 @@ impl Rows {
 
     /// What the scan's shape groups by. They may be dictionaries.
     pub async fn keys(&mut self) -> Result<Vec<ArrayRef>> {
-        let scan = self.scan.clone();
-        self.load(&scan.program.keys).await?;
-        scan.program.keys.iter().map(|slot| self.get(*slot)).collect()
+        self.fetch_coded(&self.scan.clone().program.keys).await
     }
 
     /// They may be dictionaries.
     pub async fn outputs(&mut self) -> Result<Vec<ArrayRef>> {
-        let scan = self.scan.clone();
-        self.load(&scan.program.outputs).await?;
-        scan.program.outputs.iter().map(|slot| self.get(*slot)).collect()
+        self.fetch_coded(&self.scan.clone().program.outputs).await
     }
 
     pub async fn some_outputs(&mut self, places: &[usize]) -> Result<Vec<ArrayRef>> {
@@ -230,8 +226,12 @@ impl Rows {
     }
 
     pub async fn fetch(&mut self, slots: &[usize]) -> Result<Vec<ArrayRef>> {
+        Ok(self.fetch_coded(slots).await?.iter().map(plain).try_collect()?)
+    }
+
+    async fn fetch_coded(&mut self, slots: &[usize]) -> Result<Vec<ArrayRef>> {
         self.load(slots).await?;
-        slots.iter().map(|slot| Ok(plain(&self.get(*slot)?)?)).collect()
+        slots.iter().map(|slot| self.get(*slot)).collect()
     }
 
     /// Fills these slots and those that they read. All that must come from storage comes in one call.
