@@ -53,9 +53,8 @@ impl Operator for Rebatch {
 
 /// Arrow's coalescer copies only flat columns.
 fn own_nested(rows: RecordBatch) -> Result<RecordBatch> {
-    let all = UInt32Array::from_iter_values(0..rows.num_rows() as u32);
     let own = |column: &ArrayRef| match column.data_type().is_nested() {
-        true => compact(&take(column, &all, None)?),
+        true => compact(&take(column, &UInt32Array::from_iter_values(0..column.len() as u32), None)?),
         false => Ok(column.clone()),
     };
     batch(rows.schema(), rows.columns().iter().map(own).try_collect()?, rows.num_rows())

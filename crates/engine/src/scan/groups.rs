@@ -166,7 +166,8 @@ impl Partials {
             table.update(&grouping.calls, &outputs)?;
             seen += rows.count();
             self.futile = seen > 100_000 && table.keys.groups() > seen / 5 * 4;
-            if self.futile || table.bytes() > MOST_BYTES || self.reservation.try_resize(table.bytes()).is_err() {
+            let bytes = table.bytes();
+            if self.futile || bytes > MOST_BYTES || self.reservation.try_resize(bytes).is_err() {
                 break;
             }
         }

@@ -33,12 +33,14 @@ impl MergeGroups {
         let reservation = MemoryConsumer::new(Self::NAME).with_can_spill(true).register(context.memory_pool());
         let (grouping, mut table, rows) =
             (&self.grouping, self.grouping.table()?, context.session_config().batch_size());
+        let widths = grouping.functions.iter().map(|function| Ok(function.state_fields()?.len()));
+        let widths = widths.collect::<Result<Vec<_>>>()?;
         while let Some(partials) = input.try_next().await? {
             let (keys, mut states) = partials.columns().split_at(grouping.key_count());
             table.keys.intern(keys)?;
             let groups = table.keys.groups();
-            for (accumulator, function) in table.accumulators.iter_mut().zip(&grouping.functions) {
-                let own = states.split_off(..function.state_fields()?.len()).unwrap_or_default();
+            for (accumulator, width) in table.accumulators.iter_mut().zip(&widths) {
+                let own = states.split_off(..*width).unwrap_or_default();
                 accumulator.merge_batch(own, table.keys.indices(), groups)?;
             }
             // Half is kept free, for the copy that emitting or handing over makes.
