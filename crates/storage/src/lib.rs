@@ -5,7 +5,6 @@ mod catalog;
 mod chunk;
 mod column;
 mod describe;
-
 mod drift;
 mod error;
 mod files;
@@ -20,7 +19,6 @@ mod workers;
 pub use catalog::{Index, parse_mapping};
 pub use chunk::{Chunk, ChunkDescriptor, Fetched};
 pub use column::{Bounds, Column, Form};
-
 pub use error::{Error, Result};
 pub use ingest::{Ingest, Ingested};
 pub use opensearch::{Condition, Endpoint, Field, Reading, Selection};

@@ -1,11 +1,9 @@
 //! Gives each TCP connection an identity. Its address would not do, since a later connection may get the same one.
 
 use std::collections::HashMap;
-
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-
 use tonic::Extensions;
 use tonic::transport::server::TlsConnectInfo;
 

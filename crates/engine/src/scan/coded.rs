@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::BooleanBuffer;
-
 use datafusion::common::{Result, internal_datafusion_err};
 use leeway_columns::{Dictionary, as_dictionary};
 use leeway_values::Value;

@@ -15,7 +15,6 @@ pub(crate) mod scalar;
 pub(crate) mod split;
 #[cfg(test)]
 pub(crate) mod tests;
-
 mod walk;
 pub(crate) mod words;
 
