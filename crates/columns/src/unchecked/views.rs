@@ -1,10 +1,11 @@
 //! Arrow's view arrays, built from text that is known to be valid.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use arrow::array::{Array, BinaryViewArray, ByteView, GenericByteViewArray, StringArray, StringViewArray};
 use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
-use arrow::datatypes::ByteViewType;
+use arrow::datatypes::{ByteViewType, ToByteSlice};
 use arrow::error::ArrowError;
 
 use crate::Nulls;
@@ -116,28 +117,34 @@ pub fn with_offsets(texts: &StringViewArray) -> Option<StringArray> {
     let emptied = texts
         .nulls()
         .map(|nulls| Vec::from_iter(texts.views().iter().zip(nulls).map(|(view, valid)| view * u128::from(valid))));
-    let (views, buffers) = (emptied.as_deref().unwrap_or(texts.views()), texts.data_buffers());
-    let end = i32::try_from(views.iter().map(|view| u64::from(*view as u32)).sum::<u64>()).ok()? as usize;
-    let (mut offsets, mut start) = (vec![0; views.len() + 1], 0);
-    let mut bytes = vec![0; end + STRIDE];
-    for (view, next) in views.iter().zip(&mut offsets[1..]) {
-        let (ByteView { length, buffer_index, offset, .. }, out) = ((*view).into(), &mut bytes[start..]);
-        start += length as usize;
-        *next = start as i32;
-        if length as usize <= INLINE_BYTES {
-            out.as_chunks_mut().0[0] = (view >> 32).to_le_bytes();
-            continue;
-        }
-        let text = &buffers[buffer_index as usize][offset as usize..];
-        match text.as_chunks::<16>().0 {
-            [first, second, ..] if length as usize <= STRIDE => {
-                let out = &mut out.as_chunks_mut().0[..2];
-                (out[0], out[1]) = (*first, *second);
-            }
-            _ => out[..length as usize].copy_from_slice(&text[..length as usize]),
-        }
+    let views = emptied.as_deref().unwrap_or(texts.views());
+    let mut end = 0;
+    let mut offsets = Vec::with_capacity(views.len() + 1);
+    offsets.push(0);
+    offsets.extend(views.iter().map(|view| {
+        end += *view as u32 as usize;
+        end as i32
+    }));
+    i32::try_from(end).ok()?;
+
+    // Short and long texts are mixed, so the views are one more buffer to copy from, and no branch tells them apart.
+    let buffers = texts.data_buffers().iter().map(Buffer::as_slice);
+    let (buffers, mut bytes) =
+        (Vec::from_iter([views.to_byte_slice()].into_iter().chain(buffers)), Vec::with_capacity(end + STRIDE));
+    let room = bytes.spare_capacity_mut();
+    for (row, (view, start)) in views.iter().zip(&offsets).enumerate() {
+        let ByteView { length, buffer_index, offset, .. } = (*view).into();
+        let (length, is_inline) = (length as usize, length as usize <= INLINE_BYTES);
+        let buffer = select_unpredictable(is_inline, 0, buffer_index as usize + 1);
+        let offset = select_unpredictable(is_inline, row * size_of::<u128>() + size_of::<u32>(), offset as usize);
+        let (text, out) = (&buffers[buffer][offset..], &mut room[*start as usize..]);
+        match text.first_chunk::<STRIDE>() {
+            Some(padded) if length <= STRIDE => out[..STRIDE].write_copy_of_slice(padded),
+            _ => out[..length].write_copy_of_slice(&text[..length]),
+        };
     }
-    bytes.truncate(end);
+    // SAFETY: each text was written where the one before it ended.
+    unsafe { bytes.set_len(end) };
     // SAFETY: the offsets ascend from 0 to `end`, and between each two lies a whole `str`.
     Some(unsafe {
         StringArray::new_unchecked(OffsetBuffer::new_unchecked(offsets.into()), bytes.into(), texts.nulls().cloned())
