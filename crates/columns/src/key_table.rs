@@ -167,7 +167,9 @@ impl KeyTable {
             let cells = likely[..hashes.len()].iter().filter_map(|group| self.cells.get(group * width + at));
             black_box(cells.clone().fold(0, |all, cell| all ^ cell));
             if !self.pages.is_empty() {
-                black_box(cells.filter(|cell| is_long(**cell)).fold(0, |all, cell| all ^ text(*cell, &self.pages)[8]));
+                // A text may lie across two lines of the cache.
+                let texts = cells.filter(|cell| is_long(**cell)).map(|cell| text(*cell, &self.pages));
+                black_box(texts.fold(0, |all, text| all ^ text[0] ^ text[text.len() - 1]));
             }
         }
     }
@@ -199,7 +201,7 @@ impl KeyTable {
     #[inline(always)]
     fn is_same(&self, known: Cell, new: Cell, column: &Column) -> bool {
         if is_long(new) {
-            known as u64 == new as u64 && text(known, &self.pages) == column.text(new)
+            known as u64 == new as u64 && are_equal(text(known, &self.pages), column.text(new))
         } else {
             known == new
         }
@@ -245,6 +247,15 @@ fn text(long: Cell, buffers: &[impl std::ops::Deref<Target = [u8]>]) -> &[u8] {
     &buffers[buffer_index as usize][offset as usize..][..length as usize]
 }
 
+/// For long texts of one length. Most are short enough to be compared by two words at each end, with no call.
+#[inline(always)]
+fn are_equal(left: &[u8], right: &[u8]) -> bool {
+    let (last, second) = (left.len() - 8, 8.min(left.len() - 8));
+    let word = |text: &[u8], at: usize| text[at..].first_chunk().map_or(0, |word| u64::from_ne_bytes(*word));
+    let differences = [0, second, last - second, last].map(|at| word(left, at) ^ word(right, at));
+    if left.len() <= 32 { differences.into_iter().fold(0, |all, bits| all | bits) == 0 } else { left == right }
+}
+
 #[cfg(test)]
 mod tests {
     use std::collections::HashSet;
@@ -254,6 +265,14 @@ mod tests {
     use rand::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn every_byte_of_a_text_is_compared() {
+        for (length, at) in (INLINE_BYTES + 1..40).flat_map(|length| (0..length).map(move |at| (length, at))) {
+            let other: Vec<_> = (0..length).map(|byte| u8::from(byte == at)).collect();
+            assert!(are_equal(&other, &other) && !are_equal(&vec![0; length], &other), "{at} of {length}");
+        }
+    }
 
     #[test]
     fn equal_keys_and_only_those_share_a_group() {
