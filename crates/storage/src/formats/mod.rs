@@ -18,7 +18,7 @@ use std::sync::Arc;
 use md5::{Digest, Md5};
 use serde::{Deserialize, Serialize};
 
-pub use self::csv::Cells;
+pub use self::csv::Seen;
 pub use self::name::Name;
 pub use self::pieces::Piece;
 pub use self::places::Places;
@@ -78,6 +78,14 @@ pub enum Extent {
     RowGroup(usize),
 }
 
+impl Format {
+    /// Whether any line can be read without those before it.
+    fn is_read_by_line(&self) -> bool {
+        self.encoding.is_plain()
+            && matches!(self.syntax, Syntax::Ndjson | Syntax::Text | Syntax::Csv(csv::Dialect { by_line: true, .. }))
+    }
+}
+
 impl Input {
     pub fn detect(blob: &Arc<Blob>) -> Result<Arc<Input>> {
         // Parquet ends with its footer, so it cannot grow.
@@ -96,10 +104,10 @@ impl Input {
         Arc::new(Input { file, format, fingerprint, stamp })
     }
 
-    /// A table's column types are guessed from its first rows. This is the right reading, if all its cells disagree.
-    pub fn corrected(&self, cells: &[Cells]) -> Option<Arc<Input>> {
+    /// A table's dialect is guessed from its first rows. This is a better one, if all its rows disagree.
+    pub fn corrected(&self, seen: &Seen) -> Option<Arc<Input>> {
         let Syntax::Csv(guessed) = &self.format.syntax else { return None };
-        let dialect = guessed.clone().typed(cells);
+        let dialect = guessed.corrected(seen);
         let format = (dialect != *guessed).then(|| Format { syntax: Syntax::Csv(dialect), ..self.format.clone() })?;
         Some(Input::new(self.file.clone(), format, self.fingerprint))
     }

@@ -45,7 +45,7 @@ impl Store {
                 };
                 sizes.map_ok(groups).try_flatten().boxed()
             }
-            Syntax::Ndjson | Syntax::Text if format.encoding.is_plain() => {
+            _ if format.is_read_by_line() => {
                 let ranges = (format.start..input.file.size).step_by(size as usize);
                 let ranges = ranges.map(move |start| start..input.file.size.min(start + size));
                 stream::iter(ranges.map(move |range| piece(Extent::Lines(range.clone()), range.end - range.start)))

@@ -9,7 +9,7 @@ use leeway_values::{Profile, is_below};
 
 use super::documents::{self, Frame};
 use super::places::{Blocks, Steps};
-use super::{BLOCK_BYTES, Cells, Extent, Piece, Places, Syntax, lines, text};
+use super::{BLOCK_BYTES, Extent, Piece, Places, Seen, Syntax, csv, lines, text};
 use crate::json::{Lines, Parsed, Reader, Request};
 use crate::{Bounds, Error, Form, Result, Store};
 
@@ -27,7 +27,7 @@ pub struct Findings {
     pub profiles: IndexMap<String, Profile>,
     pub bad: Option<BadRecords>,
     pub unfinished: Option<BadRecords>,
-    pub cells: Vec<Cells>,
+    pub table: Seen,
 }
 
 /// How many there are, and the first.
@@ -53,7 +53,7 @@ pub struct Conversion {
     pub unfinished: Option<String>,
     /// Where in the file each block of the NDJSON is, if it is there as it stands.
     blocks: Vec<Range<u64>>,
-    pub cells: Vec<Cells>,
+    pub table: Seen,
 }
 
 impl Piece {
@@ -87,7 +87,7 @@ impl Piece {
             profiles,
             bad,
             unfinished: conversion.unfinished.map(|text| BadRecords { count: 1, line: lines, reason, text }),
-            cells: conversion.cells,
+            table: conversion.table,
         })
     }
 
@@ -130,8 +130,8 @@ impl Piece {
         match (&self.input.format.syntax, &self.extent) {
             (_, Extent::RowGroup(group)) => store.footer(&self.blob)?.group(&self.blob, *group)?.ndjson(out.sink)?,
             (Syntax::Csv(dialect), _) => {
-                let (lines, cells) = dialect.convert(&self.text, wanted, &mut out);
-                (out.conversion.lines, out.conversion.cells) = (Some(lines), cells);
+                let (lines, table) = csv::convert(self, dialect, wanted, &mut out)?;
+                (out.conversion.lines, out.conversion.table) = (Some(lines), table);
             }
             (Syntax::Documents, extent) => {
                 let (frame, last) = match *extent {

@@ -11,7 +11,7 @@ use super::known::{Known, Needs, Part};
 use super::progress::Meter;
 use crate::cache::ColumnKey;
 use crate::files::{Blob, File};
-use crate::formats::{BadRecords, Cells, Findings, Input, Piece};
+use crate::formats::{BadRecords, Findings, Input, Piece, Seen};
 use crate::json::Request;
 use crate::{Form, Result, Store};
 
@@ -89,9 +89,9 @@ impl Store {
         loop {
             let found = self.read_pieces((&input, &blob), &request, first_rows, meter).await;
             blob.check(input.fingerprint)?;
-            let (known, cells) = found?;
-            // Cells are the same in each pass, so there is at most one correction.
-            match input.corrected(&cells) {
+            let (known, table) = found?;
+            // A table is corrected at most once for its line ends, and once for its types.
+            match input.corrected(&table) {
                 Some(corrected) => input = corrected,
                 None => return Ok(known),
             }
@@ -104,7 +104,7 @@ impl Store {
         request: &Arc<Request>,
         first_rows: Option<u64>,
         meter: &Meter,
-    ) -> Result<(Known, Vec<Cells>)> {
+    ) -> Result<(Known, Seen)> {
         let pace = match first_rows.map(|rows| rows.saturating_mul(BYTES_PER_FIRST_ROW).max(MIN_FIRST_BYTES)) {
             Some(bytes) if bytes < self.chunk_bytes => (bytes, 1),
             _ => (self.chunk_bytes, self.workers.width()),
@@ -120,7 +120,7 @@ impl Store {
             bad: None,
             unfinished: None,
         };
-        let (mut first_line, mut rows, mut cells) = (input.format.lines_before, 0, Vec::<Cells>::new());
+        let (mut first_line, mut rows, mut table) = (input.format.lines_before, 0, Seen::default());
         while let Some((part, found)) = pieces.try_next().await? {
             meter.advance(part.bytes);
             for (path, profile) in found.profiles.into_iter().filter(|(path, _)| known.covered.covers(path)) {
@@ -128,8 +128,7 @@ impl Store {
             }
             BadRecords::add(&mut known.bad, found.bad, first_line);
             BadRecords::add(&mut known.unfinished, found.unfinished, first_line);
-            cells.resize(found.cells.len(), Cells::default());
-            cells.iter_mut().zip(found.cells).for_each(|(all, more)| *all = all.with(more));
+            table.add(found.table);
             known.parts.extend((found.rows > 0).then(|| Arc::new(Part { first_line, ..part })));
             (first_line, rows) = (first_line + found.lines, rows + found.rows as u64);
             if first_rows.is_some_and(|enough| rows >= enough) {
@@ -140,7 +139,7 @@ impl Store {
         if rows == 0 {
             BadRecords::add(&mut known.bad, known.unfinished.take(), 0);
         }
-        Ok((known, cells))
+        Ok((known, table))
     }
 
     /// Leaves the piece's columns in the cache.

@@ -37,6 +37,18 @@ async fn quotes_hold_delimiters_and_newlines() {
 }
 
 #[tokio::test]
+async fn a_line_end_in_a_cell_is_found_however_late() {
+    let text = format!("m,n\n{}\"x\ny,z\nw\",1\nlast,2\n", "a long and plain row,0\n".repeat(4000));
+    for chunk_bytes in [92_007, 92_009, 1000, 1 << 20] {
+        let data = Data::with(&[("a.csv", text.as_bytes())], Options { chunk_bytes, ..Options::default() });
+        let chunks = data.chunks(&["n"]).await;
+        let documents = column(&chunks, "", Form::Source).await;
+        assert_eq!(documents[4000..], [r#"{"m":"x\ny,z\nw","n":1}"#, r#"{"m":"last","n":2}"#]);
+        assert_eq!(chunks.last().map(|last| last.place(last.rows() - 1)).unwrap(), "a.csv:4005");
+    }
+}
+
+#[tokio::test]
 async fn no_column_is_lost() {
     assert_eq!(documents("a.csv", b",a,a\nx,y,z\n").await, [r#"2 {"column_1":"x","a":"y","a_3":"z"}"#]);
     assert_eq!(documents("a.csv", b"m\nup\nx; y\ndown\n").await[1], r#"3 {"m":"x; y"}"#);

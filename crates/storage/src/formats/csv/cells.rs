@@ -17,12 +17,29 @@ impl Cells {
     const UNSURE_COMMA: Cells = Cells(1 << 5);
     pub(super) const TEXT: Cells = Cells(u8::MAX);
 
+    /// The same as `of`, for the first `length` of these bytes, if they are a plain number. Most cells that are typed are,
+    /// and a loop over their digits would end where the processor does not expect.
+    #[inline(always)]
+    pub(super) fn of_plain_number(bytes: [u8; 8], length: u32) -> Option<Cells> {
+        const EACH: u64 = u64::MAX / 0xff;
+        let within = u64::MAX.checked_shr(8_u32.checked_sub(length)? * 8)?;
+        let values = u64::from_le_bytes(bytes) ^ (EACH * u64::from(b'0'));
+        let others = (((values & (EACH * 0x7f)) + EACH * (0x80 - 10)) | values) & (EACH * 0x80) & within;
+        let digits = length.min(others.trailing_zeros() / 8);
+        let is_decimal = others.is_power_of_two() & (bytes[digits as usize % 8] == b'.') & (digits + 1 < length);
+        let starts_well = (digits == 1) | (digits > 1) & (bytes[0] != b'0');
+        (starts_well & ((others == 0) | is_decimal)).then_some(if is_decimal {
+            Cells::DECIMAL_POINT
+        } else {
+            Cells::WHOLE
+        })
+    }
+
     pub(super) fn of(cell: &[u8], delimiter: u8) -> Cells {
         let cell = cell.trim_ascii();
-        let digits = cell.iter().take_while(|byte| byte.is_ascii_digit()).count();
         match cell {
-            // Most numbers are plain, and their values do not matter here.
-            [b'1'..=b'9', ..] if digits == cell.len() && digits < 19 => Cells::WHOLE,
+            // Their values do not matter here.
+            [b'1'..=b'9', digits @ ..] if digits.len() < 18 && digits.iter().all(u8::is_ascii_digit) => Cells::WHOLE,
             [] => Cells::EMPTY,
             b"-" => Cells::DASH,
             [b'-' | b'0'..=b'9', ..] => match Number::spelled(cell) {
@@ -81,4 +98,25 @@ impl Cells {
 
 fn pointed(cell: &[u8]) -> impl Iterator<Item = u8> {
     cell.iter().map(|&byte| if byte == b',' { b'.' } else { byte })
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn plain_numbers_are_typed_as_any_cell_is() {
+        let (rng, mut plain) = (&mut StdRng::seed_from_u64(1), 0);
+        for _ in 0..50_000 {
+            let bytes = std::array::from_fn(|_| *b"0001599997..,-/: e\xb5".choose(rng).unwrap());
+            let length = rng.random_range(0..10);
+            if let Some(sort) = Cells::of_plain_number(bytes, length) {
+                assert_eq!(sort, Cells::of(&bytes[..length as usize], b','), "{length} of {bytes:?}");
+                plain += usize::from(sort == Cells::DECIMAL_POINT);
+            }
+        }
+        assert!(plain > 100);
+    }
 }

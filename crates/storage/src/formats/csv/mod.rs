@@ -1,14 +1,15 @@
 //! CSV and TSV.
 
 mod cells;
+mod convert;
 mod rows;
 mod sniff;
 
 use memchr::{memchr, memchr_iter, memrchr2};
 use serde::{Deserialize, Serialize};
 
-pub use self::cells::Cells;
-use super::records::{NOT_UTF8, Writer, write_string};
+use self::cells::Cells;
+pub use self::convert::{Seen, convert};
 
 /// How one file is written.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,6 +19,8 @@ pub struct Dialect {
     quoting: bool,
     /// The cells are set off with spaces, as the header's are.
     padded: bool,
+    /// No cell holds a line end, so that any line can be read without those before it.
+    pub by_line: bool,
     columns: Vec<Column>,
     pub header_end: usize,
 }
@@ -36,39 +39,23 @@ pub struct Quotes {
 }
 
 impl Dialect {
+    /// The same, but for the guesses that a pass over all its rows has shown to be wrong.
+    pub fn corrected(&self, seen: &Seen) -> Dialect {
+        // Rows that were cut in two say nothing of types.
+        if self.by_line && seen.multiline {
+            return Dialect { by_line: false, ..self.clone() };
+        }
+        self.clone().typed(seen.cells.iter().copied())
+    }
+
     /// The same, with each column typed by what all its cells are.
-    pub fn typed(mut self, cells: &[Cells]) -> Dialect {
+    fn typed(mut self, cells: impl Iterator<Item = Cells>) -> Dialect {
         self.columns.iter_mut().zip(cells).for_each(|(column, cells)| column.text = cells.are_text());
         self
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.columns.iter().map(|column| column.name.as_str())
-    }
-
-    /// Writes the `wanted` columns of whole rows. Returns the number of lines, and what each column's cells were.
-    pub fn convert(&self, text: &[u8], wanted: &dyn Fn(&str) -> bool, out: &mut Writer) -> (u32, Vec<Cells>) {
-        let key = |column: &Column| wanted(&column.name).then(|| format!("{}:", serde_json::json!(column.name)));
-        let keys: Vec<_> = self.columns.iter().map(key).collect();
-        let all_utf8 = simdutf8::basic::from_utf8(text).is_ok();
-        let mut seen = vec![Cells::default(); self.columns.len()];
-        let (mut last_line, mut counted) = (0, 0);
-        self.each_row(text, |row, range, line| {
-            (last_line, counted) = (line, range.start);
-            let written = &text[range.clone()];
-            if range.end == text.len() && self.scan_quotes(written).open {
-                out.refuse(line, "a quote is never closed", written);
-            } else if !all_utf8 && simdutf8::basic::from_utf8(written).is_err() {
-                out.refuse(line, NOT_UTF8, written);
-            } else if !self.fits(row) {
-                let reason = format!("it has {} cells, and the header has {}", row.len(), self.columns.len());
-                out.refuse(line, &reason, written);
-            } else if !self.is_header(row) {
-                self.write_row(row, &keys, &mut seen, &mut out.line);
-                out.end_line(line);
-            }
-        });
-        (last_line + memchr_iter(b'\n', &text[counted..]).count() as u32, seen)
     }
 
     /// Finds the rows' ends by the quotes alone, which is much quicker than finding the cells.
@@ -86,35 +73,6 @@ impl Dialect {
             let Some(end) = quoted_end(text, opening) else { return Quotes { last_boundary, open: true } };
             at = end;
         }
-    }
-
-    fn fits(&self, row: &[&[u8]]) -> bool {
-        row.len() == self.columns.len()
-            || row.len() > self.columns.len() && row.iter().skip(self.columns.len()).all(|cell| cell.is_empty())
-    }
-
-    /// Files that were joined end to end repeat it.
-    fn is_header(&self, row: &[&[u8]]) -> bool {
-        let is_name = |(cell, column): (&&[u8], &Column)| cell.trim_ascii() == column.name.as_bytes();
-        self.columns.len() > 1 && row.iter().zip(&self.columns).all(is_name)
-    }
-
-    fn write_row(&self, row: &[&[u8]], keys: &[Option<String>], seen: &mut [Cells], out: &mut Vec<u8>) {
-        out.push(b'{');
-        for (((&cell, column), key), seen) in row.iter().zip(&self.columns).zip(keys).zip(seen) {
-            let sort = if *seen == Cells::TEXT { Cells::TEXT } else { Cells::of(cell, self.delimiter) };
-            *seen = seen.with(sort);
-            let Some(key) = key else { continue };
-            out.extend(key.as_bytes());
-            match cell {
-                [] => out.extend(b"null"),
-                _ if column.text || sort == Cells::TEXT => write_string(cell, out),
-                _ => sort.write_bare(cell, out),
-            }
-            out.push(b',');
-        }
-        out.pop_if(|last| *last == b',');
-        out.push(b'}');
     }
 }
 

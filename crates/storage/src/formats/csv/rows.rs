@@ -1,99 +1,176 @@
 //! Divides text into rows and cells. A row with no quote is cut at its delimiters, and a library reads any other.
 
-use std::io::{Cursor, SeekFrom};
 use std::ops::Range;
 
-use csv::ByteRecord;
-use leeway_columns::{Simd, Work, run_fastest};
+use csv_core::ReadFieldResult;
+use leeway_columns::{Codes, Simd, Work, run_fastest};
 use memchr::memchr_iter;
 
 use super::Dialect;
 
-/// The library takes this much text at a time, and it mostly reads one row.
-const BUFFER_BYTES: usize = 512;
+/// The bits of a byte's code: it ends a cell, and it ends the part of a row that can be cut.
+const MARK: u8 = 1;
+const STOP: u8 = 2;
 
-impl Dialect {
-    /// Calls `visit` with each row that is not empty, where it is written, and its line from 0.
-    pub(super) fn each_row(&self, text: &[u8], mut visit: impl FnMut(&[&[u8]], Range<usize>, u32)) {
-        let mut builder = csv::ReaderBuilder::new();
-        builder.delimiter(self.delimiter).quoting(self.quoting).has_headers(false).flexible(true);
-        let mut library = builder.buffer_capacity(BUFFER_BYTES).from_reader(Cursor::new(text));
-        let marks = run_fastest(Marking { text, delimiter: self.delimiter });
-        let (mut start, mut line, mut cells, mut record) = (0, 0, Vec::new(), ByteRecord::new());
-        let mut give = |cells: &mut [&[u8]], range, line| {
-            if self.padded {
-                cells.iter_mut().for_each(|cell| *cell = cell.trim_ascii());
-            }
-            if cells.iter().any(|cell| !cell.trim_ascii().is_empty()) {
-                visit(cells, range, line);
-            }
-        };
-        while let Some(first) = text.get(start) {
-            if matches!(first, b'\n' | b'\r') {
-                (start, line) = (start + 1, line + u32::from(*first == b'\n'));
-            } else if let Some(end) = self.cut(text, &marks, start, &mut cells) {
-                give(&mut cells, start..end, line);
-                start = end;
-            } else {
-                // Reading flexible rows of bytes from memory cannot fail.
-                library.seek_raw(SeekFrom::Start(start as u64), csv::Position::new()).ok();
-                if !library.read_byte_record(&mut record).unwrap_or(false) {
-                    return;
-                }
-                let end = start + library.position().byte() as usize;
-                give(&mut Vec::from_iter(&record), start..end, line);
-                (start, line) = (end, line + memchr_iter(b'\n', &text[start..end]).count() as u32);
-            }
+pub struct Row<'a> {
+    text: &'a [u8],
+    /// Where each cell starts, and where one more would. One byte lies between each two.
+    starts: &'a [u32],
+    padded: bool,
+}
+
+impl<'a> Row<'a> {
+    pub fn width(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    #[inline(always)]
+    pub fn cell(&self, at: usize) -> &'a [u8] {
+        let cell = &self.text[self.starts[at] as usize..self.starts[at + 1] as usize - 1];
+        if self.padded { cell.trim_ascii() } else { cell }
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &'a [u8]> {
+        (0..self.width()).map(|at| self.cell(at))
+    }
+
+    /// Eight bytes from a cell's start, and how long the cell is.
+    #[inline(always)]
+    pub fn head(&self, at: usize) -> Option<([u8; 8], u32)> {
+        Some((*self.text[self.starts[at] as usize..].first_chunk()?, self.starts[at + 1] - 1 - self.starts[at]))
+    }
+}
+
+/// Keeps its memory from one text to the next.
+pub struct Splitter {
+    padded: bool,
+    marks: Marks,
+    quoted: QuotedRow,
+    /// The line ends in the texts so far.
+    pub lines: u32,
+    /// Some cell held one.
+    pub multiline: bool,
+}
+
+impl Splitter {
+    pub fn new(dialect: &Dialect) -> Splitter {
+        let mut codes = [0; _];
+        // A byte past ASCII cannot be told from the others, so the library reads every row that has one.
+        codes[usize::from(dialect.delimiter.min(127))] = if dialect.delimiter < 127 { MARK } else { MARK | STOP };
+        for stop in [b'\n', b'\r'].into_iter().chain(dialect.quoting.then_some(b'"')) {
+            codes[usize::from(stop)] = MARK | STOP;
+        }
+        let library = csv_core::ReaderBuilder::new().delimiter(dialect.delimiter).quoting(dialect.quoting).build();
+        Splitter {
+            padded: dialect.padded,
+            marks: Marks { codes, starts: Vec::new(), stops: Vec::new() },
+            quoted: QuotedRow { library, text: Vec::new(), starts: Vec::new() },
+            lines: 0,
+            multiline: false,
         }
     }
 
-    /// Gives the row's end, unless it has a quote, or may start with the byte-order mark of a file joined to this one.
-    #[inline]
-    fn cut<'a>(&self, text: &'a [u8], marks: &[u64], mut from: usize, cells: &mut Vec<&'a [u8]>) -> Option<usize> {
-        let (mut word, mut bits) = (from / 64, marks[from / 64] & u64::MAX << (from % 64));
-        cells.clear();
-        (text[from] != 0xef).then_some(())?;
-        loop {
-            while bits == 0 {
-                word += 1;
-                bits = marks[word];
+    /// Calls `visit` with each row that is not empty, where it is written, and its line from 0.
+    pub fn each_row(&mut self, text: &[u8], mut visit: impl FnMut(&Row, Range<usize>, u32)) {
+        run_fastest(Marking { text, marks: &mut self.marks });
+        let (Marks { starts, stops, .. }, padded, mut first) = (&self.marks, self.padded, 0);
+        for stop in stops.iter().map(|stop| *stop as usize) {
+            if stop <= first {
+                continue;
             }
-            let at = word * 64 + bits.trailing_zeros() as usize;
-            cells.push(&text[from..at]);
-            match text.get(at) {
-                Some(byte) if *byte == self.delimiter => (from, bits) = (at + 1, bits & (bits - 1)),
-                None | Some(b'\n' | b'\r') => return Some(at),
-                _ => return None,
+            let (start, mut end, line) = (starts[first] as usize, starts[stop] as usize - 1, self.lines);
+            // The library also drops the byte-order mark of a file that was joined to this one.
+            let row = if matches!(text.get(end), None | Some(b'\n' | b'\r')) && text.get(start) != Some(&0xef) {
+                self.lines += u32::from(text.get(end) == Some(&b'\n'));
+                Row { text, starts: &starts[std::mem::replace(&mut first, stop)..=stop], padded }
+            } else {
+                end = start + self.quoted.read(&text[start..]);
+                let row = Row { text: &self.quoted.text, starts: &self.quoted.starts, padded: false };
+                self.lines += memchr_iter(b'\n', &text[start..end]).count() as u32;
+                self.multiline |= row.cells().any(|cell| cell.contains(&b'\n'));
+                first += starts[first..].iter().take_while(|start| (**start as usize) < end).count();
+                Row { padded, ..row }
+            };
+            if row.cells().any(|cell| !cell.trim_ascii().is_empty()) {
+                visit(&row, start..end, line);
             }
         }
     }
 }
 
-/// Gives a bit for each delimiter, quote and line end, and for the end of the text.
+/// A row without its quotes.
+struct QuotedRow {
+    library: csv_core::Reader,
+    text: Vec<u8>,
+    starts: Vec<u32>,
+}
+
+impl QuotedRow {
+    /// Takes the first row of `text`, and tells how long that is as written.
+    fn read(&mut self, text: &[u8]) -> usize {
+        let (mut read, mut written) = (0, 0);
+        self.library.reset();
+        self.starts.clear();
+        self.starts.push(0);
+        loop {
+            if self.text.len() <= written {
+                self.text.resize(2 * written + 1, 0);
+            }
+            let (outcome, taken, given) = self.library.read_field(&text[read..], &mut self.text[written..]);
+            (read, written) = (read + taken, written + given);
+            if let ReadFieldResult::Field { .. } = outcome {
+                written += 1;
+                self.starts.push(written as u32);
+            }
+            if let ReadFieldResult::Field { record_end: true } | ReadFieldResult::End = outcome {
+                return read;
+            }
+        }
+    }
+}
+
+/// The delimiters, quotes and line ends of a text, and its end.
+struct Marks {
+    codes: Codes,
+    /// Zero, the place after each mark, and then anything.
+    starts: Vec<u32>,
+    /// Which of those follow a mark that is no delimiter.
+    stops: Vec<u32>,
+}
+
 struct Marking<'a> {
     text: &'a [u8],
-    delimiter: u8,
+    marks: &'a mut Marks,
 }
 
 impl Work for Marking<'_> {
-    type Output = Vec<u64>;
+    type Output = ();
 
     #[inline(always)]
-    fn run(self, simd: impl Simd) -> Vec<u64> {
-        let codes =
-            std::array::from_fn(|byte| [self.delimiter.min(127), b'"', b'\n', b'\r'].contains(&(byte as u8)).into());
-        let ((words, rest), mut last) = (self.text.as_chunks(), [b'\n'; 64]);
+    fn run(self, simd: impl Simd) {
+        let (Marks { codes, starts, stops }, (words, rest)) = (self.marks, self.text.as_chunks());
+        let (mut last, mut count) = ([b'\n'; 64], 1);
         last[..rest.len()].copy_from_slice(rest);
-        let mut marks = vec![0; words.len() + 1];
-        for (bits, word) in marks.iter_mut().zip(words.iter().chain([&last])) {
-            *bits = simd.planes(word, &codes)[0];
+        stops.clear();
+        let words = words.iter().map(|word| (word, u64::MAX)).chain([(&last, u64::MAX >> (63 - rest.len()))]);
+        for ((word, within), place) in words.zip((1..).step_by(64)) {
+            let [marks, mut ends, ..] = simd.planes(word, codes).map(|plane| plane & within);
+            if starts.len() < count + 64 {
+                starts.resize(2 * count + 64, 0);
+            }
+            simd.places(marks, place, starts[count..].first_chunk_mut().expect("there is room"));
+            while ends != 0 {
+                stops.push(count as u32 + (marks & !ends & (ends - 1)).count_ones());
+                ends &= ends - 1;
+            }
+            count += marks.count_ones() as usize;
         }
-        marks
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use csv::ByteRecord;
     use rand::prelude::*;
 
     use super::*;
@@ -105,15 +182,17 @@ mod tests {
             let pieces = ["a", "é", "word", " ", ";", ";", "\"", "\n", "\r\n", "\r"];
             let text: String = (0..rng.random_range(0..120)).map(|_| *pieces.choose(rng).unwrap()).collect();
             let dialect = Dialect { delimiter: b';', quoting: rng.random(), ..Dialect::default() };
-            let mut found = Vec::new();
-            dialect.each_row(text.as_bytes(), |row, range, line| {
+            let (mut found, mut splitter) = (Vec::new(), Splitter::new(&dialect));
+            splitter.each_row(text.as_bytes(), |row, range, line| {
                 assert_eq!(line as usize, text[..range.start].matches('\n').count());
-                found.push(ByteRecord::from(row));
+                found.push(ByteRecord::from_iter(row.cells()));
             });
             let mut builder = csv::ReaderBuilder::new();
             builder.delimiter(b';').quoting(dialect.quoting).has_headers(false).flexible(true);
-            let rows = builder.from_reader(text.as_bytes()).into_byte_records().map(Result::unwrap);
-            let expected: Vec<_> = rows.filter(|row| !row.as_slice().trim_ascii().is_empty()).collect();
+            let rows: Vec<_> = builder.from_reader(text.as_bytes()).into_byte_records().map(Result::unwrap).collect();
+            assert_eq!(splitter.lines as usize, text.matches('\n').count());
+            assert_eq!(splitter.multiline, rows.iter().any(|row| row.as_slice().contains(&b'\n')), "{text:?}");
+            let expected: Vec<_> = rows.into_iter().filter(|row| !row.as_slice().trim_ascii().is_empty()).collect();
             assert_eq!(found, expected, "{text:?}");
         }
     }

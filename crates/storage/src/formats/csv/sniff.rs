@@ -6,6 +6,7 @@ use csv::ByteRecord;
 use leeway_values::time::parse_timestamp;
 use memchr::memchr_iter;
 
+use super::rows::Splitter;
 use super::{Cells, Column, Dialect, quoted_end};
 use crate::formats::lines;
 use crate::formats::records::NOT_UTF8;
@@ -58,14 +59,15 @@ impl Table {
 
     fn new(text: &[u8], delimiter: u8) -> Table {
         let quoting = delimiter != b'\t' || quotes_are_regular(text);
-        let dialect = Dialect { delimiter, quoting, ..Dialect::default() };
-        let (mut rows, mut widths) = (Vec::new(), BTreeMap::new());
-        dialect.each_row(text, |row, range, _| {
+        let mut dialect = Dialect { delimiter, quoting, ..Dialect::default() };
+        let (mut rows, mut widths, mut splitter) = (Vec::new(), BTreeMap::new(), Splitter::new(&dialect));
+        splitter.each_row(text, |row, range, _| {
             if rows.len() < SAMPLE_ROWS {
-                rows.push((row.into(), range.end));
-                *widths.entry(row.len()).or_insert(0) += usize::from(row.len() > 1);
+                rows.push((ByteRecord::from_iter(row.cells()), range.end));
+                *widths.entry(row.width()).or_insert(0) += usize::from(row.width() > 1);
             }
         });
+        dialect.by_line = !splitter.multiline && rows.last().is_some_and(|(_, end)| text[*end..].contains(&b'\n'));
         let (width, regular_rows) = widths.into_iter().max_by_key(|(_, rows)| *rows).unwrap_or_default();
         let mut table = Table { dialect, rows, width, regular_rows };
         // Delimiters inside the cells of a single column divide only some rows, or leave its name looking like a title.
@@ -141,7 +143,7 @@ impl Table {
         columns.truncate((0..header.len()).rfind(|&at| !is_unused(at)).map_or(0, |last| last + 1));
         let padded = header.len() > 1 && header.iter().skip(1).all(|cell| cell.starts_with(b" "));
         let dialect = Dialect { padded, columns, header_end: *header_end, ..self.dialect.clone() };
-        Ok(dialect.typed(&self.cells_below(at).collect::<Vec<_>>()))
+        Ok(dialect.typed(self.cells_below(at)))
     }
 }
 
