@@ -1,6 +1,7 @@
 //! Dividing a file into pieces that can be parsed side by side.
 
 use std::io::{self, Read};
+use std::ops::Range;
 use std::sync::Arc;
 
 use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
@@ -33,23 +34,31 @@ impl Store {
         job: impl Fn(Piece) -> Result<T> + Clone + Send + 'static,
     ) -> BoxStream<'a, Result<T>> {
         let (name, format) = (input.file.name.as_str(), &input.format);
-        let shared = blob.clone();
-        let piece = move |extent, bytes| Ok(Piece::new(input, &shared, extent, bytes));
+        let run = {
+            let job = job.clone();
+            move |piece: Result<Piece>| {
+                let job = job.clone();
+                async move {
+                    let piece = piece?;
+                    self.workers.run(name, move || job(piece)).await
+                }
+            }
+        };
         let pieces = match format.syntax {
             Syntax::Parquet => {
-                let (store, blob) = (self.clone(), blob.clone());
-                let sizes = stream::once(self.workers.run(name, move || Ok(store.footer(&blob)?.row_group_bytes())));
-                let groups = move |sizes: Vec<u64>| {
-                    let piece = piece.clone();
-                    stream::iter(sizes.into_iter().enumerate().map(move |(n, bytes)| piece(Extent::RowGroup(n), bytes)))
+                let (store, input, blob) = (self.clone(), input.clone(), blob.clone());
+                let started = self.workers.run(name, move || store.start_row_groups(&input, &blob, job));
+                let all = move |(done, rest): (Vec<T>, Vec<Piece>)| {
+                    stream::iter(done).map(Ok).chain(stream::iter(rest).map(Ok).map(run.clone()).buffered(width))
                 };
-                sizes.map_ok(groups).try_flatten().boxed()
+                return stream::once(started).map_ok(all).try_flatten().boxed();
             }
             _ if format.is_read_by_line() => {
                 let ranges = (format.start..input.file.size).step_by(size as usize);
-                let ranges = ranges.map(move |start| start..input.file.size.min(start + size));
-                stream::iter(ranges.map(move |range| piece(Extent::Lines(range.clone()), range.end - range.start)))
-                    .boxed()
+                let (ranges, blob) = (ranges.map(move |start| start..input.file.size.min(start + size)), blob.clone());
+                let piece =
+                    move |at: Range<u64>| Piece::new(input, &blob, Extent::Lines(at.clone()), at.end - at.start);
+                stream::iter(ranges.map(piece).map(Ok)).boxed()
             }
             _ => {
                 width = width.min(DECODED_PIECES_AHEAD);
@@ -60,14 +69,27 @@ impl Store {
                 stream::try_unfold(Some(Cutter::new(input, blob)), cut).boxed()
             }
         };
-        let jobs = pieces.map(move |piece| {
-            let job = job.clone();
-            async move {
-                let piece = piece?;
-                self.workers.run(name, move || job(piece)).await
-            }
-        });
-        jobs.buffered(width).boxed()
+        pieces.map(run).buffered(width).boxed()
+    }
+
+    /// The results for the first row groups, and the others. A job that the footer settles is quicker than handing it to
+    /// a thread, so they are run here until one has to read. An object store's would keep the others waiting.
+    fn start_row_groups<T>(
+        &self,
+        input: &Arc<Input>,
+        blob: &Arc<Blob>,
+        job: impl Fn(Piece) -> Result<T>,
+    ) -> Result<(Vec<T>, Vec<Piece>)> {
+        let sizes = self.footer(blob)?.row_group_bytes().into_iter().enumerate();
+        let mut pieces = sizes.map(|(number, bytes)| Piece::new(input, blob, Extent::RowGroup(number), bytes));
+        let (read_before, mut done) = (blob.bytes_read(), Vec::new());
+        while !blob.is_remote()
+            && blob.bytes_read() == read_before
+            && let Some(piece) = pieces.next()
+        {
+            done.push(job(piece)?);
+        }
+        Ok((done, pieces.collect()))
     }
 
     /// A piece that an earlier pass found.
