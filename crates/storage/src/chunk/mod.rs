@@ -20,7 +20,8 @@ use crate::{Bounds, Index, Result, Store};
 #[derive(Clone)]
 pub struct Chunk {
     origin: Arc<Origin>,
-    part: Arc<Part>,
+    /// Its place among the origin's parts.
+    number: usize,
     /// A cluster's chunk has its rows here, and its file is only a name.
     pub(crate) live: Option<Arc<Live>>,
 }
@@ -29,7 +30,7 @@ pub struct Chunk {
 struct Origin {
     store: Store,
     index: Arc<str>,
-    input: Arc<Input>,
+    known: Arc<Known>,
     partition: Partition,
 }
 
@@ -39,7 +40,7 @@ pub struct ChunkDescriptor {
     index: Arc<str>,
     input: Arc<Input>,
     partition: Partition,
-    part: Arc<Part>,
+    part: Part,
 }
 
 impl Store {
@@ -47,37 +48,50 @@ impl Store {
     pub fn chunk(&self, descriptor: ChunkDescriptor) -> Result<Chunk> {
         let ChunkDescriptor { index, input, partition, part } = descriptor;
         self.root.check_holds(&input.file)?;
-        Ok(Chunk { origin: Arc::new(Origin { store: self.clone(), index, input, partition }), part, live: None })
+        Ok(Chunk::alone(self, index, input, partition, part))
     }
 }
 
 impl Chunk {
-    pub(crate) fn all_of(store: &Store, index: &Index, known: &Known, partition: &Partition) -> Vec<Chunk> {
-        let (store, index, input) = (store.clone(), index.name.clone(), known.input.clone());
-        let origin = Arc::new(Origin { store, index, input, partition: partition.clone() });
-        known.parts.iter().map(|part| Chunk { origin: origin.clone(), part: part.clone(), live: None }).collect()
+    pub(crate) fn all_of(store: &Store, index: &Index, known: &Arc<Known>, partition: &Partition) -> Vec<Chunk> {
+        let (store, index) = (store.clone(), index.name.clone());
+        let origin = Arc::new(Origin { store, index, known: known.clone(), partition: partition.clone() });
+        (0..known.parts.len()).map(|number| Chunk { origin: origin.clone(), number, live: None }).collect()
     }
 
     /// One with no rows and no file, to make an index's live chunks from.
     pub(crate) fn blank(store: &Store, index: Arc<str>) -> Chunk {
-        let (store, input, partition) = (store.clone(), Input::named(&index), Partition::default());
         let (extent, places, bounds) = (Extent::Lines(0..0), Default::default(), Default::default());
-        let part = Arc::new(Part { extent, rows: 0, bytes: 0, first_line: 0, places, bounds });
-        Chunk { origin: Arc::new(Origin { store, index, input, partition }), part, live: None }
+        let (input, part) = (Input::named(&index), Part { extent, rows: 0, bytes: 0, first_line: 0, places, bounds });
+        Chunk::alone(store, index, input, Partition::default(), part)
     }
 
     pub(crate) fn with_live(&self, live: Live, rows: usize, bytes: u64) -> Chunk {
-        let part = Arc::new(Part { rows, bytes, ..Part::clone(&self.part) });
-        Chunk { origin: self.origin.clone(), part, live: Some(Arc::new(live)) }
+        let ChunkDescriptor { index, input, partition, part } = self.descriptor();
+        let chunk = Chunk::alone(&self.origin.store, index, input, partition, Part { rows, bytes, ..part });
+        Chunk { live: Some(Arc::new(live)), ..chunk }
+    }
+
+    fn alone(store: &Store, index: Arc<str>, input: Arc<Input>, partition: Partition, part: Part) -> Chunk {
+        let known = Arc::new(Known { parts: vec![part], ..Known::nothing(input) });
+        Chunk { origin: Arc::new(Origin { store: store.clone(), index, known, partition }), number: 0, live: None }
+    }
+
+    fn part(&self) -> &Part {
+        &self.origin.known.parts[self.number]
+    }
+
+    fn input(&self) -> &Arc<Input> {
+        &self.origin.known.input
     }
 
     pub fn rows(&self) -> usize {
-        self.part.rows
+        self.part().rows
     }
 
     /// Its size in the file.
     pub fn bytes(&self) -> u64 {
-        self.part.bytes
+        self.part().bytes
     }
 
     /// Reading it is mostly waiting for an object store.
@@ -91,7 +105,7 @@ impl Chunk {
 
     /// Its file's path below `--data`.
     pub fn file(&self) -> &str {
-        &self.origin.input.file.name
+        &self.input().file.name
     }
 
     /// The file that a row was written in, which for an ingested row is not the chunk's.
@@ -101,7 +115,7 @@ impl Chunk {
 
     /// That file, if it is the same for all rows.
     pub fn sole_source_file(&self) -> Option<&str> {
-        self.part.places.ingested.as_ref().is_none_or(|origins| origins.has_one_file()).then(|| self.source_file(0))
+        self.part().places.ingested.as_ref().is_none_or(|origins| origins.has_one_file()).then(|| self.source_file(0))
     }
 
     /// Such as `logs/a.ndjson:12` or `logs/a.parquet row 12`. `row` counts from 0 in the chunk.
@@ -112,17 +126,17 @@ impl Chunk {
         if let Some((source, line)) = self.ingested_from(row) {
             return source.place(line);
         }
-        self.origin.input.place(self.part.first_line + u64::from(self.part.places.file_line(row as u32)))
+        self.input().place(self.part().first_line + u64::from(self.part().places.file_line(row as u32)))
     }
 
     /// The bounds of a surveyed path's `Native` column, typed as that is, where it is cleanly typed here. No I/O.
     pub fn bounds(&self, path: &str) -> Option<Bounds> {
-        self.origin.partition.bounds(path, self.rows()).or_else(|| self.part.bounds.get(path).cloned())
+        self.origin.partition.bounds(path, self.rows()).or_else(|| self.part().bounds(path).cloned())
     }
 
     /// Its whole file, for another engine to read.
     pub async fn data_file(&self) -> Result<DataFile> {
-        let Origin { store, index, input, partition, .. } = self.origin.as_ref();
+        let (Origin { store, index, partition, .. }, input) = (self.origin.as_ref(), self.input());
         let (layout, schema_digest) =
             if self.is_live() { (Layout::Other("an OpenSearch cluster"), 0) } else { store.layout(input).await? };
         Ok(DataFile {
@@ -138,13 +152,12 @@ impl Chunk {
     }
 
     pub fn descriptor(&self) -> ChunkDescriptor {
-        let Origin { index, input, partition, .. } = self.origin.as_ref();
-        let (index, input, partition) = (index.clone(), input.clone(), partition.clone());
-        ChunkDescriptor { index, input, partition, part: self.part.clone() }
+        let (index, partition) = (self.origin.index.clone(), self.origin.partition.clone());
+        ChunkDescriptor { index, input: self.input().clone(), partition, part: self.part().clone() }
     }
 
     fn ingested_from(&self, row: usize) -> Option<(&SourceName, u64)> {
-        self.part.places.ingested.as_ref()?.get(row as u32)
+        self.part().places.ingested.as_ref()?.get(row as u32)
     }
 }
 

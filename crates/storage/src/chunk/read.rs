@@ -67,7 +67,7 @@ impl Chunk {
 
     /// False only if the file's Bloom filter shows that the path has none of these values.
     pub async fn may_hold(&self, path: &str, values: &[Value]) -> Result<bool> {
-        let (Extent::RowGroup(group), true) = (&self.part.extent, self.bounds(path).is_some_and(|it| it.has_bloom))
+        let (Extent::RowGroup(group), true) = (&self.part().extent, self.bounds(path).is_some_and(|it| it.has_bloom))
         else {
             return Ok(true);
         };
@@ -86,7 +86,7 @@ impl Chunk {
     }
 
     fn key(&self, path: &str, form: Form) -> ColumnKey {
-        ColumnKey::new(&self.origin.input, &self.part.extent, path, form)
+        ColumnKey::new(self.input(), &self.part().extent, path, form)
     }
 
     fn cached(&self, path: &str, form: Form) -> Option<ArrayRef> {
@@ -103,9 +103,9 @@ impl Chunk {
 
     /// Fails unless all that the job read is of the version that was surveyed.
     fn in_file<T>(&self, job: impl FnOnce(&Arc<Blob>) -> Result<T>) -> Result<T> {
-        let blob = Blob::open(&self.origin.store.root, &self.origin.input.file)?;
+        let blob = Blob::open(&self.origin.store.root, &self.input().file)?;
         let outcome = job(&blob);
-        blob.check(self.origin.input.fingerprint).and(outcome)
+        blob.check(self.input().fingerprint).and(outcome)
     }
 
     /// A column is read whole and kept once the reads that kept nothing have cost as much as that. But one that is dear to
@@ -114,9 +114,8 @@ impl Chunk {
         if self.is_live() {
             return self.read_uncached(&columns, rows);
         }
-        let (Origin { store, input, .. }, is_parquet) =
-            (&*self.origin, matches!(self.part.extent, Extent::RowGroup(_)));
-        let (caches, is_cheap) = (&store.caches, input.is_cheap_to_read(&store.root));
+        let (store, is_parquet) = (&self.origin.store, matches!(self.part().extent, Extent::RowGroup(_)));
+        let (caches, is_cheap) = (&store.caches, self.input().is_cheap_to_read(&store.root));
         let keys: Vec<_> = columns.iter().map(|(path, form)| self.key(path, *form)).collect();
         let has_paid = |key: &ColumnKey| caches.uses_of(key).spent.load(Relaxed) >= self.bytes();
         let sparse = rows.filter(|rows| rows.len() * if is_parquet { SPARSE_ROWS } else { SPARSE_LINES } < self.rows());
@@ -139,7 +138,7 @@ impl Chunk {
         if let Some(live) = &self.live {
             return live.read(columns, rows);
         }
-        let (Origin { store, input, partition, .. }, part) = (self.origin.as_ref(), &self.part);
+        let (Origin { store, partition, .. }, input, part) = (self.origin.as_ref(), self.input(), self.part());
         let (read, bytes_read) = self.in_file(|blob| {
             let piece = store.piece(input, blob, &part.extent, part.bytes)?;
             Ok((piece.read(store, columns.to_vec(), rows, &part.places)?, blob.bytes_read()))

@@ -15,7 +15,7 @@ use crate::{Bounds, Form};
 
 pub struct Known {
     pub input: Arc<Input>,
-    pub parts: Vec<Arc<Part>>,
+    pub parts: Vec<Part>,
     /// Complete for the paths that `covered` covers.
     pub profiles: IndexMap<String, Profile>,
     pub covered: Demand,
@@ -34,7 +34,14 @@ pub struct Part {
     /// From 0.
     pub first_line: u64,
     pub places: Places,
-    pub bounds: BTreeMap<String, Bounds>,
+    /// Sorted by path. A scan looks at those of every chunk, so they lie close together, and share their names.
+    pub bounds: Vec<(Arc<str>, Bounds)>,
+}
+
+impl Part {
+    pub fn bounds(&self, path: &str) -> Option<&Bounds> {
+        self.bounds.binary_search_by(|(own, _)| (**own).cmp(path)).ok().map(|at| &self.bounds[at].1)
+    }
 }
 
 /// A demand, in terms of the paths that one index's documents have.
@@ -83,6 +90,11 @@ fn is_read_as_written(field: &MappedField) -> bool {
 }
 
 impl Known {
+    pub fn nothing(input: Arc<Input>) -> Known {
+        let (parts, profiles, covered, bounded) = Default::default();
+        Known { input, parts, profiles, covered, bounded, bad: None, unfinished: None }
+    }
+
     pub fn rows(&self) -> u64 {
         self.parts.iter().map(|part| part.rows as u64).sum()
     }
@@ -106,7 +118,8 @@ impl Known {
         self.covered.paths.extend(earlier.covered.paths.iter().cloned());
         self.bounded.extend(earlier.bounded.iter().cloned());
         for (part, earlier) in self.parts.iter_mut().zip(&earlier.parts) {
-            Arc::make_mut(part).bounds.extend(earlier.bounds.clone());
+            let all = BTreeMap::from_iter(earlier.bounds.iter().cloned().chain(part.bounds.drain(..)));
+            part.bounds = all.into_iter().collect();
         }
     }
 }
@@ -115,7 +128,7 @@ impl Weight for Known {
     fn weight(&self) -> usize {
         const ENTRY: usize = 128;
         let names = self.profiles.keys().chain(&self.covered.paths).chain(&self.bounded);
-        let parts = self.parts.iter().map(|part| part.places.weight() + (part.bounds.len() + 2) * 2 * ENTRY);
+        let parts = self.parts.iter().map(|part| part.places.weight() + (part.bounds.len() + 2) * ENTRY);
         names.map(|name| name.len() + ENTRY).chain(parts).sum()
     }
 }

@@ -1,10 +1,8 @@
 //! One parallel pass over one file.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use futures::TryStreamExt;
-use indexmap::IndexMap;
 use leeway_values::{Demand, Kinds, Type};
 
 use super::known::{Known, Needs, Part};
@@ -110,15 +108,12 @@ impl Store {
             _ => (self.chunk_bytes, self.workers.width()),
         };
         let (store, asked) = (self.clone(), request.clone());
-        let mut pieces = self.map_pieces((input, blob), pace, move |piece| store.survey_piece(piece, &asked));
+        let paths: Arc<[Arc<str>]> = request.columns.iter().map(|(path, _)| path.as_str().into()).collect();
+        let mut pieces = self.map_pieces((input, blob), pace, move |piece| store.survey_piece(piece, &asked, &paths));
         let mut known = Known {
-            input: input.clone(),
-            parts: Vec::new(),
-            profiles: IndexMap::new(),
             covered: Demand { paths: request.profiled.clone(), all: request.profile_all, ..Demand::default() },
             bounded: request.columns.iter().map(|(path, _)| path.clone()).collect(),
-            bad: None,
-            unfinished: None,
+            ..Known::nothing(input.clone())
         };
         let (mut first_line, mut rows, mut table) = (input.format.lines_before, 0, Seen::default());
         while let Some((part, found)) = pieces.try_next().await? {
@@ -129,7 +124,7 @@ impl Store {
             BadRecords::add(&mut known.bad, found.bad, first_line);
             BadRecords::add(&mut known.unfinished, found.unfinished, first_line);
             table.add(found.table);
-            known.parts.extend((found.rows > 0).then(|| Arc::new(Part { first_line, ..part })));
+            known.parts.extend((found.rows > 0).then_some(Part { first_line, ..part }));
             (first_line, rows) = (first_line + found.lines, rows + found.rows as u64);
             if first_rows.is_some_and(|enough| rows >= enough) {
                 break;
@@ -142,12 +137,12 @@ impl Store {
         Ok((known, table))
     }
 
-    /// Leaves the piece's columns in the cache.
-    fn survey_piece(&self, piece: Piece, request: &Request) -> Result<(Part, Findings)> {
+    /// Leaves the piece's columns in the cache. `paths` are theirs, and sorted.
+    fn survey_piece(&self, piece: Piece, request: &Request, paths: &[Arc<str>]) -> Result<(Part, Findings)> {
         let mut found = piece.survey(self, request)?;
-        let mut all_bounds = BTreeMap::new();
-        for ((path, form), (values, bounds)) in request.columns.iter().zip(std::mem::take(&mut found.columns)) {
-            let kinds = found.profiles.get(path).map_or(Kinds::NONE, |profile| profile.values);
+        let (mut all_bounds, forms) = (Vec::with_capacity(paths.len()), request.columns.iter().map(|(_, form)| form));
+        for ((path, form), (values, bounds)) in paths.iter().zip(forms).zip(std::mem::take(&mut found.columns)) {
+            let kinds = found.profiles.get(&**path).map_or(Kinds::NONE, |profile| profile.values);
             let forms_agree = !matches!(kinds.scalar_type(), Type::Double | Type::Timestamp);
             let form = if forms_agree { Form::Native } else { *form };
             if let Some(values) = values.filter(|_| !(kinds.has(Kinds::OBJECT) && kinds.only(Kinds::OBJECT))) {
