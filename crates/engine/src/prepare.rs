@@ -6,7 +6,7 @@ use arrow::array::AsArray;
 use arrow::datatypes::Int64Type;
 use futures::TryStreamExt;
 use leeway_export::substrait;
-use leeway_plan::{Context, Reports, Settings, Source, Table, UnmappedFields, analyze, demands, ir, shown_late};
+use leeway_plan::{Context, Reports, Settings, Source, Table, UnmappedFields, analyze, demands, ir, note_uses};
 use leeway_storage::Index;
 use leeway_syntax::ast::{CommandKind, ExplainMode, Query, Statement};
 use leeway_syntax::{Diagnostic, DiagnosticKind, Name, Span};
@@ -120,7 +120,7 @@ impl Preparation<'_> {
         if let [source] = &mut wanted[..]
             && self.expansion.views.is_empty()
         {
-            source.demand.late = shown_late(query, self.session.last_statement);
+            note_uses(query, self.session.last_statement, &mut source.demand);
         }
         let mut surveyed = self.survey(&wanted).await?;
         let mut outcome = self.plan(query, &surveyed);

@@ -3,7 +3,7 @@
 //! Names flow backwards through a pipeline, and stop at a command that keeps only what it names. Asking for a name
 //! too many costs a little time; missing one would hide a field.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use leeway_syntax::Name;
 use leeway_syntax::ast::{BinaryOp, Command, CommandKind, Expr, ExprKind, Node, PatternMode, Query, SelectItem, Sql};
@@ -40,33 +40,39 @@ pub fn demands(query: &Query, views: &Views) -> Vec<Source> {
     collector.sources
 }
 
-/// The fields that a query only shows, and only for a few rows: `b` in `… | sort a | head | fields a, b`.
+/// Notes what a query that only picks rows of one source and shows them does with its fields: in
+/// `… | sort a | head | fields a, b`, only `a` is examined, and `b` is late.
 ///
 /// A lookup such as `where id = 7` probably gives few rows too. That guess is worth making only if `no_reuse`: where
 /// other queries follow, they gain more from cached columns.
-pub fn shown_late(query: &Query, no_reuse: bool) -> BTreeSet<String> {
-    let (mut shown, mut used, mut limited) = (BTreeSet::new(), BTreeSet::new(), false);
+pub fn note_uses(query: &Query, no_reuse: bool, demand: &mut Demand) {
+    let collector = Collector { aliases: aliases(query), views: &Views::new(), sources: Vec::new() };
+    let (mut shown, mut examined, mut limited) = (Demand::default(), Demand::default(), false);
     for command in &query.commands {
         let names = match &command.kind {
+            _ if !command.subqueries().is_empty() => return,
             CommandKind::Fields(_) => &mut shown,
             CommandKind::Where(condition) => {
                 limited |= no_reuse && is_lookup(condition);
-                &mut used
+                &mut examined
             }
-            CommandKind::Search(_) | CommandKind::Sort(_) => &mut used,
-            CommandKind::Head(head) if head.count.saturating_add(head.offset) <= FEW_ROWS => {
-                limited = true;
+            CommandKind::Search(_) | CommandKind::Sort(_) => &mut examined,
+            CommandKind::Head(head) => {
+                limited |= head.count.saturating_add(head.offset) <= FEW_ROWS;
                 continue;
             }
-            _ => return BTreeSet::new(),
+            _ => return,
         };
         command.visit(&mut |node| {
             if let Node::Field(field) = node {
-                names.insert(field.text.clone());
+                collector.need(names, &field.text);
             }
         });
     }
-    if limited { &shown - &used } else { BTreeSet::new() }
+    if limited {
+        demand.late = &shown.paths - &examined.paths;
+    }
+    demand.examined = (!examined.all).then_some(examined.paths);
 }
 
 const FEW_ROWS: usize = 100;
@@ -206,15 +212,33 @@ mod tests {
         assert_eq!(demanded("source=t | where id = 1"), [(true, vec!["id".to_owned()])]);
     }
 
+    fn uses(text: &str, no_reuse: bool) -> Demand {
+        let mut demand = Demand::default();
+        note_uses(leeway_syntax::parse(text).unwrap().statement.unwrap().query(), no_reuse, &mut demand);
+        demand
+    }
+
     #[test]
     fn fields_that_only_a_head_shows_are_read_late() {
-        let late = |text, no_reuse| {
-            Vec::from_iter(shown_late(leeway_syntax::parse(text).unwrap().statement.unwrap().query(), no_reuse))
-        };
+        let late = |text, no_reuse| Vec::from_iter(uses(text, no_reuse).late);
         assert_eq!(late("source=t | sort a | head 5 | fields a, b", false), ["b"]);
         assert!(late("source=t | sort a | fields a, b", true).is_empty());
         assert_eq!(late("source=t | where a = 1 | fields b", true), ["b"]);
         assert!(late("source=t | where a = 1 | fields b", false).is_empty());
+    }
+
+    #[test]
+    fn a_field_is_only_shown_if_nothing_else_may_touch_it() {
+        for (text, is_only_shown) in [
+            ("source=t | where n > 1 | sort m", true),
+            ("source=t | fields a.b | sort a.b", false),
+            ("source=t | where isnull(a)", false),
+            ("source=t as x | sort x.a.b", false),
+            ("source=t deadline", false),
+            ("source=t | dedup n", false),
+        ] {
+            assert_eq!(uses(text, false).only_shows("a.b"), is_only_shown, "{text}");
+        }
     }
 
     #[test]

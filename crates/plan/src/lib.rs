@@ -8,5 +8,5 @@ pub mod ir;
 mod settings;
 
 pub use analyze::{Context, Reports, Table, analyze};
-pub use demand::{Source, Views, demands, shown_late};
+pub use demand::{Source, Views, demands, note_uses};
 pub use settings::{Distribute, DynamicFilters, Settings, UnmappedFields};

@@ -38,6 +38,8 @@ impl Kinds {
     pub const DOTTED: Kinds = Kinds(1 << 14);
     /// No value: the others were assumed from a mapping, and nothing was looked at.
     pub const UNSEEN: Kinds = Kinds(1 << 15);
+    /// No value: one was found to be `TEXT`, and the other strings were not looked at.
+    pub const GLANCED: Kinds = Kinds(1 << 16);
 
     pub const STRINGS: Kinds = Kinds(Self::NUMBER_TEXT.0 | Self::TIME_TEXT.0 | Self::MISSING_TEXT.0 | Self::TEXT.0);
     /// What must be assumed of values that were never looked at.

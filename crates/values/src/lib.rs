@@ -20,7 +20,7 @@ mod warning;
 pub use cast_rule::CastRule;
 pub use kinds::Kinds;
 pub use mapping::{MappedField, Mapping};
-pub use schema::{Demand, Drift, IndexSchema, MAX_STRUCT_MEMBERS, Profile, ancestors, is_below};
+pub use schema::{Demand, Drift, IndexSchema, MAX_STRUCT_MEMBERS, Profile, ancestors, is_below, is_covered};
 pub use time_format::TimeFormat;
 pub use types::Type;
 pub use value::Value;

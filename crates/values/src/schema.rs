@@ -17,6 +17,9 @@ pub struct Demand {
     pub paths: BTreeSet<String>,
     /// Those of them that only the few rows of a `head` show, so that it does not pay to keep all their values.
     pub late: BTreeSet<String>,
+    /// If it is known, those of them that the query does more with than show. Text that is only shown looks the same as
+    /// a `string` and as `any`, so it need not be read to tell which it is.
+    pub examined: Option<BTreeSet<String>>,
     /// The query shows or searches `*`, so every path must be typed.
     pub all: bool,
     /// The query only takes this many first rows, so the chunks that hold them are enough.
@@ -27,7 +30,11 @@ pub struct Demand {
 
 impl Demand {
     pub fn covers(&self, path: &str) -> bool {
-        self.all || self.paths.contains(path) || ancestors(path).any(|ancestor| self.paths.contains(ancestor))
+        self.all || is_covered(path, &self.paths)
+    }
+
+    pub fn only_shows(&self, path: &str) -> bool {
+        self.examined.as_ref().is_some_and(|examined| !is_covered(path, examined))
     }
 }
 
@@ -80,4 +87,9 @@ pub fn ancestors(path: &str) -> impl DoubleEndedIterator<Item = &str> {
 
 pub fn is_below(path: &str, ancestor: &str) -> bool {
     path.strip_prefix(ancestor).is_some_and(|rest| rest.starts_with('.'))
+}
+
+/// Whether it is one of these paths, or below one.
+pub fn is_covered(path: &str, paths: &BTreeSet<String>) -> bool {
+    paths.contains(path) || ancestors(path).any(|ancestor| paths.contains(ancestor))
 }

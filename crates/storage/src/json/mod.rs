@@ -21,7 +21,7 @@ pub(crate) mod words;
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
-use leeway_values::{Profile, ancestors};
+use leeway_values::{Profile, is_covered};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::document::Node;
@@ -40,11 +40,17 @@ pub struct Request {
     /// These paths are profiled, with everything below them.
     pub profiled: BTreeSet<String>,
     pub profile_all: bool,
+    /// As in a `Demand`.
+    pub examined: Option<BTreeSet<String>>,
 }
 
 impl Request {
     pub fn profiles(&self, path: &str) -> bool {
-        self.profile_all || ancestors(path).chain([path]).any(|start| self.profiled.contains(start))
+        self.profile_all || is_covered(path, &self.profiled)
+    }
+
+    pub fn only_shows(&self, path: &str) -> bool {
+        self.examined.as_ref().is_some_and(|examined| !is_covered(path, examined))
     }
 }
 

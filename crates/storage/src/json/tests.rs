@@ -186,7 +186,7 @@ pub fn random_request(rng: &mut StdRng) -> Request {
     let forms = [Form::Native, Form::Native, Form::Verbatim, Form::HasObject, Form::Object, Form::Source];
     let columns = (0..3).map(|_| (PATHS.choose(rng).unwrap().to_string(), *forms.choose(rng).unwrap())).collect();
     let profiled = PATHS.choose_multiple(rng, 2).map(|path| path.to_string()).collect();
-    Request { columns, profiled, profile_all: rng.random_bool(0.3) }
+    Request { columns, profiled, profile_all: rng.random_bool(0.3), examined: None }
 }
 
 #[test]

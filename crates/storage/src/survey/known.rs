@@ -52,7 +52,8 @@ pub struct Needs {
 }
 
 impl Needs {
-    pub fn new(demand: &Demand, mapping: &Mapping) -> Needs {
+    /// `is_alone` if the demand is of no other index.
+    pub fn new(demand: &Demand, mapping: &Mapping, is_alone: bool) -> Needs {
         let mut columns = BTreeMap::new();
         for path in demand.paths.difference(&demand.late) {
             let form = columns.entry(mapping.stored_path(path).to_owned()).or_insert(Form::Native);
@@ -63,21 +64,28 @@ impl Needs {
         let mut stored = demand.clone();
         let brought = mapping.fields.keys().filter(|path| !demand.all && demand.covers(path));
         stored.paths.extend(brought.map(|path| mapping.stored_path(path).to_owned()));
+        // A mapping may give a field another name, and a conflict between indices is reported with their types.
+        stored.examined.take_if(|_| !is_alone || !mapping.fields.is_empty());
         Needs { demand: stored, columns }
     }
 
     /// What is still to be read of a file, if anything.
     pub fn request(&self, known: Option<&Known>) -> Option<Request> {
+        let glanced = known.into_iter().flat_map(Known::glanced);
+        let unsure =
+            BTreeSet::from_iter(glanced.filter(|path| self.demand.covers(path) && !self.demand.only_shows(path)));
         let is_covered = |path: &str| known.is_some_and(|known| known.covered.covers(path));
-        let is_settled = |path: &str| {
+        let is_settled = |path: &String| {
             known.is_some_and(|known| known.bounded.contains(path) || is_covered(path) && known.has_no_scalar(path))
+                && !unsure.contains(path)
         };
         let columns = self.columns.iter().filter(|(path, _)| !is_settled(path));
         let columns: Vec<_> = columns.map(|(path, form)| (path.clone(), *form)).collect();
-        let uncovered = self.demand.paths.iter().filter(|path| !is_covered(path));
+        let uncovered = self.demand.paths.iter().filter(|path| !is_covered(path)).chain(unsure);
         let profiled: BTreeSet<_> = uncovered.chain(columns.iter().map(|(path, _)| path)).cloned().collect();
         let profile_all = self.demand.all && !known.is_some_and(|known| known.covered.all);
-        (known.is_none() || profile_all || !profiled.is_empty()).then_some(Request { columns, profiled, profile_all })
+        let is_needed = known.is_none() || profile_all || !profiled.is_empty();
+        is_needed.then(|| Request { columns, profiled, profile_all, examined: self.demand.examined.clone() })
     }
 }
 
@@ -99,6 +107,11 @@ impl Known {
         self.parts.iter().map(|part| part.rows as u64).sum()
     }
 
+    /// The paths whose profiles are good only for showing them.
+    fn glanced(&self) -> impl Iterator<Item = &String> {
+        self.profiles.iter().filter(|(_, profile)| profile.values.has(Kinds::GLANCED)).map(|(path, _)| path)
+    }
+
     fn has_no_scalar(&self, path: &str) -> bool {
         self.profiles.get(path).is_none_or(|profile| profile.values.only(Kinds::OBJECT))
     }
@@ -110,10 +123,13 @@ impl Known {
             paths: self.covered.paths.iter().filter(|path| !earlier.covered.covers(path)).cloned().collect(),
             ..self.covered.clone()
         };
+        let closer: Vec<_> =
+            earlier.glanced().filter_map(|path| Some((path.clone(), *self.profiles.get(path)?))).collect();
         self.profiles.retain(|path, _| wider.covers(path));
         for (path, profile) in &earlier.profiles {
             self.profiles.entry(path.clone()).or_insert(*profile);
         }
+        self.profiles.extend(closer);
         self.covered.all |= earlier.covered.all;
         self.covered.paths.extend(earlier.covered.paths.iter().cloned());
         self.bounded.extend(earlier.bounded.iter().cloned());

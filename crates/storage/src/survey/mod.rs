@@ -33,7 +33,8 @@ impl Store {
     /// Types the demanded paths from all their values, and leaves their columns in the cache. What is known of a file
     /// is not read again. Dropping the future stops the work.
     pub async fn survey(&self, indices: &[Index], demand: &Demand, permissive: bool) -> Result<Survey> {
-        let needs: Vec<_> = indices.iter().map(|index| Needs::new(demand, &index.mapping)).collect();
+        let needs: Vec<_> =
+            indices.iter().map(|index| Needs::new(demand, &index.mapping, indices.len() == 1)).collect();
         let mut files = Vec::new();
         for (at, index) in indices.iter().enumerate() {
             files.extend(index.files.iter().map(|(file, partition)| (at, file, partition)));

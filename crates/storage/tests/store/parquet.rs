@@ -169,6 +169,22 @@ async fn a_value_that_is_only_in_the_dictionary_types_nothing() {
 }
 
 #[tokio::test]
+async fn text_that_is_only_shown_is_typed_in_full_once_it_is_examined() {
+    let notes: ArrayRef = Arc::new(StringArray::from(vec!["1 disk", "2026-03-01T00:00:00Z", "up"]));
+    let bytes = write(&RecordBatch::try_from_iter([("note", notes)]).unwrap(), WriterProperties::builder());
+    for wanted in [demand(&["note"]), everything()] {
+        let (data, shown) =
+            (Data::new(&[("a.parquet", &bytes)]), Demand { examined: Some([].into()), ..wanted.clone() });
+        for (demand, ty) in [(&shown, Type::String), (&wanted, Type::Any), (&shown, Type::Any)] {
+            let survey = data.survey(demand, false).await.unwrap();
+            assert_eq!(survey.indices[0].schema.profiles["note"].values.scalar_type(), ty);
+            let time = chunks(survey)[0].read(&[("note".to_owned(), Form::Verbatim)], Some(&[1])).await.unwrap();
+            assert_eq!(texts(&time.columns[0]), ["2026-03-01T00:00:00Z"]);
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_column_is_kept_once_it_is_read_again() {
     let properties = WriterProperties::builder().set_dictionary_enabled(false);
     let data = Data::new(&[("a.parquet", &write(&batch_of(&numbered(0..4000)), properties))]);

@@ -20,7 +20,7 @@ pub struct Summary {
 
 impl Group<'_> {
     /// `None` if the node's values must be read to type it.
-    pub(super) fn summary(&self, node: &Node) -> Result<Option<Summary>> {
+    pub(super) fn summary(&self, node: &Node, is_only_shown: bool) -> Result<Option<Summary>> {
         let summary = |kinds, bounds| Some(Summary { kinds, bounds });
         let has_values = |leaf| {
             let column = self.metadata.column(leaf);
@@ -50,13 +50,17 @@ impl Group<'_> {
             Sort::Double => None,
             Sort::Boolean => summary(Kinds::BOOLEAN, bounds(None)),
             Sort::Text => {
-                let range = texts(column, statistics);
-                let kinds = match range {
+                let range = text_range(column, statistics);
+                let is_text =
+                    |end: &Value| matches!(end, Value::String(end) if Kinds::of_string(end.as_bytes()) == Kinds::TEXT);
+                let kinds = match texts(column, statistics) {
                     // Numbers, times and dashes start with a digit or a sign.
                     Some((min, max)) if min >= ":" || min >= "." && max < "0" => Some(Kinds::TEXT),
+                    _ if is_only_shown && range.as_ref().is_some_and(|(min, max)| is_text(min) || is_text(max)) => {
+                        Some(Kinds::TEXT | Kinds::GLANCED)
+                    }
                     _ => self.dictionary_kinds(node.leaves.start)?,
                 };
-                let range = text_range(column, statistics);
                 kinds.and_then(|kinds| summary(kinds, bounds(range).filter(|_| kinds.scalar_type() != Type::Timestamp)))
             }
             Sort::Struct | Sort::Collection | Sort::Other => None,
