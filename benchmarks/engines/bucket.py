@@ -34,11 +34,13 @@ class Bucket:
 
     def listing(self, prefix: str, delimiter: str) -> bytes:
         start = self.folder / prefix.rpartition("/")[0]
-        keys = (str(file.relative_to(self.folder)) for file in start.rglob("*") if file.is_file())
+        # As on S3, a listing by folders does not look into them.
+        paths = start.glob("*") if delimiter else filter(Path.is_file, start.rglob("*"))
+        keys = (str(path.relative_to(self.folder)) + "/" * path.is_dir() for path in paths)
         entries = {}
         for key in sorted(key for key in keys if key.startswith(prefix)):
-            if delimiter and (end := key.find(delimiter, len(prefix))) >= 0:
-                entries[key[: end + 1]] = f"<CommonPrefixes><Prefix>{escape(key[: end + 1])}</Prefix></CommonPrefixes>"
+            if key.endswith("/"):
+                entries[key] = f"<CommonPrefixes><Prefix>{escape(key)}</Prefix></CommonPrefixes>"
                 continue
             stat = (self.folder / key).stat()
             time = datetime.datetime.fromtimestamp(int(stat.st_mtime), datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
