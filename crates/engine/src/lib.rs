@@ -28,6 +28,7 @@
 mod aggregate;
 mod client;
 mod compile;
+mod contenders;
 mod dynamic;
 mod engine;
 mod error;

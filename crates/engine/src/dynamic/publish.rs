@@ -17,6 +17,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::{Constraint, DynamicFilter, Key, KeySet, Leaders, Subscription};
+use crate::contenders::Race;
 use crate::expr::Layout;
 use crate::operator::{Batches, Operator};
 use crate::run::Run;
@@ -81,6 +82,9 @@ impl Publish {
         let keys_of = |batch: &RecordBatch| self.positions.iter().map(|at| batch.column(*at).clone()).collect_vec();
         if let Some(Constraint::Cutoff(cutoff)) = self.filter.current().as_deref() {
             batch = filter_record_batch(&batch, &BooleanArray::from(cutoff.test(&keys_of(&batch))?))?;
+        }
+        if let Some((key, count)) = self.publication.keys.first().zip(self.publication.count) {
+            batch = Race { column: self.positions[0], key: key.clone(), count }.contenders(batch)?;
         }
         let mut seen = self.seen.lock();
         match &mut *seen {

@@ -18,6 +18,7 @@ use leeway_plan::ir::{Column, Expr, ExprKind};
 use leeway_values::Type;
 
 use super::chain::Chain;
+use crate::contenders::{Contenders, Race};
 use crate::dynamic::{Key, Publication, Publish};
 use crate::expr::{Compiler, Layout, column_name};
 use crate::operator::{OperatorExec, Plan};
@@ -65,9 +66,14 @@ impl Node {
     }
 
     pub fn sort_each_partition(mut self, keys: &[Key], fetch: Option<usize>) -> Result<Node> {
-        if fetch.is_none() {
-            self.plan = OperatorExec::plan(Arc::new(Rebatch(self.plan.schema())), Some(self.plan));
-        }
+        let schema = self.plan.schema();
+        self.plan = match keys.first().zip(fetch) {
+            Some((key, count)) => {
+                let race = Race { column: self.layout.position(&key.column)?, key: key.clone(), count };
+                OperatorExec::plan(Arc::new(Contenders(schema, race)), Some(self.plan))
+            }
+            None => OperatorExec::plan(Arc::new(Rebatch(schema)), Some(self.plan)),
+        };
         let ordering = self.ordering(keys)?;
         self.under(|plan| {
             Ok(Arc::new(SortExec::new(ordering, plan).with_preserve_partitioning(true).with_fetch(fetch)))

@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{from_bytes, to_bytes, unreadable};
 use crate::aggregate;
+use crate::contenders::{Contenders, Race};
 use crate::expr::{Coalesce, Definition, HigherOrder, Junction, Layout, Physical, Signature, Term};
 use crate::operator::{OperatorExec, Plan};
 use crate::rebatch::Rebatch;
@@ -37,6 +38,7 @@ enum Node {
     /// With the columns of its input.
     Window(WindowSpec, Vec<Column>),
     Rebatch,
+    Contenders(Race),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -56,6 +58,8 @@ impl PhysicalExtensionCodec for Codec {
             Node::Window(window.spec.clone(), window.input.columns().to_vec())
         } else if plan.is::<OperatorExec<Rebatch>>() {
             Node::Rebatch
+        } else if let Some(OperatorExec { operator, .. }) = plan.downcast_ref::<OperatorExec<Contenders>>() {
+            Node::Contenders(operator.1.clone())
         } else {
             return not_impl_err!("{} has no form in datafusion-proto", plan.name());
         };
@@ -71,6 +75,8 @@ impl PhysicalExtensionCodec for Codec {
         _: &dyn PhysicalProtoConverterExtension,
     ) -> Result<Plan> {
         let run = &self.0;
+        let schema =
+            || inputs.first().map(|input| input.schema()).ok_or_else(|| unreadable("an operator has no input"));
         Ok(match from_bytes(bytes)? {
             Node::Scan(spec, parts) => {
                 let part = |(ordinal, index)| Some(Part { chunk: run.sources.chunk(ordinal)?.clone(), ordinal, index });
@@ -78,9 +84,11 @@ impl PhysicalExtensionCodec for Codec {
                 let parts = parts.ok_or_else(|| unreadable("it reads a chunk that it does not list"))?;
                 OperatorExec::plan(Arc::new(Scan::new(spec, parts, run)?), None)
             }
-            Node::Rebatch => {
-                let input = inputs.first().ok_or_else(|| unreadable("an operator has no input"))?;
-                OperatorExec::plan(Arc::new(Rebatch(input.schema())), Some(input.clone()))
+            Node::Rebatch => OperatorExec::plan(Arc::new(Rebatch(schema()?)), inputs.first().cloned()),
+            Node::Contenders(race) => {
+                let schema = Some(schema()?).filter(|schema| race.column < schema.fields().len());
+                let schema = schema.ok_or_else(|| unreadable("it sorts by a column that it lacks"))?;
+                OperatorExec::plan(Arc::new(Contenders(schema, race)), inputs.first().cloned())
             }
             Node::Window(spec, columns) => {
                 let window = Window::new(spec, Layout::new(columns), run.ledger.clone());
