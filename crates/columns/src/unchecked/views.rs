@@ -138,10 +138,13 @@ pub fn with_offsets(texts: &StringViewArray) -> Option<StringArray> {
         let buffer = select_unpredictable(is_inline, 0, buffer_index as usize + 1);
         let offset = select_unpredictable(is_inline, row * size_of::<u128>() + size_of::<u32>(), offset as usize);
         let (text, out) = (&buffers[buffer][offset..], &mut room[*start as usize..]);
-        match text.first_chunk::<STRIDE>() {
-            Some(padded) if length <= STRIDE => out[..STRIDE].write_copy_of_slice(padded),
-            _ => out[..length].write_copy_of_slice(&text[..length]),
-        };
+        let padded = text.first_chunk::<STRIDE>();
+        if let Some(padded) = padded {
+            out[..STRIDE].write_copy_of_slice(padded);
+        }
+        if length > STRIDE || padded.is_none() {
+            out[..length].write_copy_of_slice(&text[..length]);
+        }
     }
     // SAFETY: each text was written where the one before it ended.
     unsafe { bytes.set_len(end) };
