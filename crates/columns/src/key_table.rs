@@ -1,10 +1,10 @@
 //! A hash table that numbers the distinct rows of some key columns.
 //!
-//! A large table's cost is in cache misses. So rows go in blocks, and loops that do nothing else first touch the memory
-//! that a block will need, which lets the processor wait for many misses at once.
+//! A large table's cost is in cache misses. So rows are hashed a block at a time, and while one is looked up, the memory
+//! that the next few will need is already being fetched.
 
 use std::hash::BuildHasher;
-use std::hint::black_box;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -14,9 +14,11 @@ use arrow::datatypes::{DataType, Int64Type};
 use arrow::error::ArrowError;
 use foldhash::fast::RandomState;
 
-use crate::{INLINE_BYTES, Nulls, primitives, to_texts};
+use crate::{INLINE_BYTES, Nulls, prefetch, primitives, to_texts};
 
 const BLOCK_ROWS: usize = 512;
+/// The time of so many lookups is enough for one fetch.
+const LEAD_ROWS: usize = 8;
 /// A smaller table stays in the processor's cache.
 const LEAST_COLD_SLOTS: usize = 1 << 15;
 const PAGE_BYTES: usize = 16 << 20;
@@ -76,9 +78,6 @@ impl KeyTable {
                 self.read(column, *key, block.clone(), cells[at..].iter_mut().step_by(keys.len()), hashes);
             }
             self.make_room(block.len());
-            if self.slots.len() >= LEAST_COLD_SLOTS {
-                self.touch(hashes);
-            }
             match columns.len() {
                 1 => self.find_or_add(&columns[..1], cells, hashes, groups),
                 2 => self.find_or_add(&columns[..2], cells, hashes, groups),
@@ -157,27 +156,39 @@ impl KeyTable {
         (((hash >> 32) * self.slots.len() as u64) >> 32) as usize
     }
 
-    fn touch(&self, hashes: &[u64]) {
-        let (mut likely, width) = ([0; BLOCK_ROWS], self.types.len());
-        for (group, hash) in likely.iter_mut().zip(hashes) {
-            let slot = self.slots[self.place(*hash)];
-            *group = slot as u32 as usize * usize::from(slot >> 32 == hash >> 32);
+    /// A lookup goes from a slot to its cells, and from those to their texts. Each step is taken for a nearer row.
+    #[inline(always)]
+    fn fetch_ahead(&self, hashes: &[u64; 3 * LEAD_ROWS + 1], width: usize) {
+        let likely_cells = |hash: u64| {
+            let (place, is_its) = (self.place(hash), |slot: u64| slot >> 32 == hash >> 32);
+            let (first, second) = (self.slots[place], self.slots[(place + 1) & (self.slots.len() - 1)]);
+            let slot = select_unpredictable(is_its(first), first, select_unpredictable(is_its(second), second, 0));
+            slot as u32 as usize * width
+        };
+        prefetch(&self.slots, self.place(hashes[3 * LEAD_ROWS]));
+        let cells = likely_cells(hashes[2 * LEAD_ROWS]);
+        (cells..cells + width).for_each(|cell| prefetch(&self.cells, cell));
+        if self.pages.is_empty() {
+            return;
         }
-        for at in 0..width {
-            let cells = likely[..hashes.len()].iter().filter_map(|group| self.cells.get(group * width + at));
-            black_box(cells.clone().fold(0, |all, cell| all ^ cell));
-            if !self.pages.is_empty() {
-                // A text may lie across two lines of the cache.
-                let texts = cells.filter(|cell| is_long(**cell)).map(|cell| text(*cell, &self.pages));
-                black_box(texts.fold(0, |all, text| all ^ text[0] ^ text[text.len() - 1]));
-            }
+        for cell in self.cells.iter().skip(likely_cells(hashes[LEAD_ROWS])).take(width) {
+            let text = ByteView::from(select_unpredictable(is_long(*cell), *cell, 0));
+            let page = &self.pages[text.buffer_index as usize];
+            prefetch(page, text.offset as usize);
+            prefetch(page, text.offset as usize + text.length as usize);
         }
     }
 
     #[inline(always)]
     fn find_or_add(&mut self, columns: &[Column], cells: &[Cell], hashes: &[u64], groups: &mut Vec<usize>) {
-        let (width, mask) = (columns.len(), self.slots.len() - 1);
-        groups.extend(cells.chunks_exact(width).zip(hashes).map(|(row, hash)| {
+        let (width, mask, is_cold) = (columns.len(), self.slots.len() - 1, self.slots.len() >= LEAST_COLD_SLOTS);
+        if is_cold {
+            hashes.iter().take(3 * LEAD_ROWS).for_each(|hash| prefetch(&self.slots, self.place(*hash)));
+        }
+        groups.extend(cells.chunks_exact(width).zip(hashes).enumerate().map(|(number, (row, hash))| {
+            if is_cold && let Some(ahead) = hashes[number..].first_chunk() {
+                self.fetch_ahead(ahead, width);
+            }
             let mut place = self.place(*hash);
             while self.slots[place] != EMPTY {
                 let group = self.slots[place] as u32 as usize;
@@ -201,7 +212,7 @@ impl KeyTable {
     #[inline(always)]
     fn is_same(&self, known: Cell, new: Cell, column: &Column) -> bool {
         if is_long(new) {
-            known as u64 == new as u64 && are_equal(text(known, &self.pages), column.text(new))
+            known as u64 == new as u64 && text(known, &self.pages) == column.text(new)
         } else {
             known == new
         }
@@ -247,15 +258,6 @@ fn text(long: Cell, buffers: &[impl std::ops::Deref<Target = [u8]>]) -> &[u8] {
     &buffers[buffer_index as usize][offset as usize..][..length as usize]
 }
 
-/// For long texts of one length. Most are short enough to be compared by two words at each end, with no call.
-#[inline(always)]
-fn are_equal(left: &[u8], right: &[u8]) -> bool {
-    let (last, second) = (left.len() - 8, 8.min(left.len() - 8));
-    let word = |text: &[u8], at: usize| text[at..].first_chunk().map_or(0, |word| u64::from_ne_bytes(*word));
-    let differences = [0, second, last - second, last].map(|at| word(left, at) ^ word(right, at));
-    if left.len() <= 32 { differences.into_iter().fold(0, |all, bits| all | bits) == 0 } else { left == right }
-}
-
 #[cfg(test)]
 mod tests {
     use std::collections::HashSet;
@@ -265,14 +267,6 @@ mod tests {
     use rand::prelude::*;
 
     use super::*;
-
-    #[test]
-    fn every_byte_of_a_text_is_compared() {
-        for (length, at) in (INLINE_BYTES + 1..40).flat_map(|length| (0..length).map(move |at| (length, at))) {
-            let other: Vec<_> = (0..length).map(|byte| u8::from(byte == at)).collect();
-            assert!(are_equal(&other, &other) && !are_equal(&vec![0; length], &other), "{at} of {length}");
-        }
-    }
 
     #[test]
     fn equal_keys_and_only_those_share_a_group() {

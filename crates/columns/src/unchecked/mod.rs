@@ -1,8 +1,10 @@
 //! Leeway's only `unsafe` code, behind safe interfaces.
 #![allow(unsafe_code)]
 
+mod prefetch;
 mod simd;
 mod views;
 
+pub use prefetch::prefetch;
 pub use simd::{Codes, PLANES, Simd, Work, run_fastest};
 pub use views::{INLINE_BYTES, Views, is_ascii, slices, to_texts, with_offsets};
