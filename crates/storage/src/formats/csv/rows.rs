@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use csv_core::ReadFieldResult;
+use csv_core::ReadRecordResult;
 use leeway_columns::{Codes, Simd, Work, run_fastest};
 use memchr::memchr_iter;
 
@@ -14,8 +14,10 @@ const STOP: u8 = 2;
 
 pub struct Row<'a> {
     text: &'a [u8],
-    /// Where each cell starts, and where one more would. One byte lies between each two.
+    /// Where each cell starts, and where one more would.
     starts: &'a [u32],
+    /// How many bytes lie between each two.
+    gap: u32,
     padded: bool,
 }
 
@@ -26,7 +28,7 @@ impl<'a> Row<'a> {
 
     #[inline(always)]
     pub fn cell(&self, at: usize) -> &'a [u8] {
-        let cell = &self.text[self.starts[at] as usize..self.starts[at + 1] as usize - 1];
+        let cell = &self.text[self.starts[at] as usize..(self.starts[at + 1] - self.gap) as usize];
         if self.padded { cell.trim_ascii() } else { cell }
     }
 
@@ -37,7 +39,7 @@ impl<'a> Row<'a> {
     /// Eight bytes from a cell's start, and how long the cell is.
     #[inline(always)]
     pub fn head(&self, at: usize) -> Option<([u8; 8], u32)> {
-        Some((*self.text[self.starts[at] as usize..].first_chunk()?, self.starts[at + 1] - 1 - self.starts[at]))
+        Some((*self.text[self.starts[at] as usize..].first_chunk()?, self.starts[at + 1] - self.gap - self.starts[at]))
     }
 }
 
@@ -82,14 +84,14 @@ impl Splitter {
             // The library also drops the byte-order mark of a file that was joined to this one.
             let row = if matches!(text.get(end), None | Some(b'\n' | b'\r')) && text.get(start) != Some(&0xef) {
                 self.lines += u32::from(text.get(end) == Some(&b'\n'));
-                Row { text, starts: &starts[std::mem::replace(&mut first, stop)..=stop], padded }
+                Row { text, starts: &starts[std::mem::replace(&mut first, stop)..=stop], gap: 1, padded }
             } else {
                 end = start + self.quoted.read(&text[start..]);
-                let row = Row { text: &self.quoted.text, starts: &self.quoted.starts, padded: false };
+                let row = Row { text: &self.quoted.text, starts: &self.quoted.starts, gap: 0, padded };
                 self.lines += memchr_iter(b'\n', &text[start..end]).count() as u32;
-                self.multiline |= row.cells().any(|cell| cell.contains(&b'\n'));
+                self.multiline |= row.text[..row.starts[row.width()] as usize].contains(&b'\n');
                 first += starts[first..].iter().take_while(|start| (**start as usize) < end).count();
-                Row { padded, ..row }
+                row
             };
             if row.cells().any(|cell| !cell.trim_ascii().is_empty()) {
                 visit(&row, start..end, line);
@@ -108,21 +110,19 @@ struct QuotedRow {
 impl QuotedRow {
     /// Takes the first row of `text`, and tells how long that is as written.
     fn read(&mut self, text: &[u8]) -> usize {
-        let (mut read, mut written) = (0, 0);
+        let (mut read, mut written, mut ends) = (0, 0, [0; 16]);
         self.library.reset();
         self.starts.clear();
         self.starts.push(0);
         loop {
-            if self.text.len() <= written {
+            if self.text.len() == written {
                 self.text.resize(2 * written + 1, 0);
             }
-            let (outcome, taken, given) = self.library.read_field(&text[read..], &mut self.text[written..]);
+            let (outcome, taken, given, cells) =
+                self.library.read_record(&text[read..], &mut self.text[written..], &mut ends);
             (read, written) = (read + taken, written + given);
-            if let ReadFieldResult::Field { .. } = outcome {
-                written += 1;
-                self.starts.push(written as u32);
-            }
-            if let ReadFieldResult::Field { record_end: true } | ReadFieldResult::End = outcome {
+            self.starts.extend(ends[..cells].iter().map(|end| *end as u32));
+            if let ReadRecordResult::Record | ReadRecordResult::End = outcome {
                 return read;
             }
         }
