@@ -15,6 +15,7 @@ use parquet::column::page::Page;
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
 
+use super::runs::{is_one_run, unpack};
 use super::{Group, damaged};
 use crate::Result;
 
@@ -83,7 +84,7 @@ fn dictionary(pages: &[Page], present: u16, ty: &DataType, rows: usize) -> Optio
         let (level_bytes, key_bytes) = sections(page, present).filter(|_| count <= rows - start)?;
         levels.clear();
         let mut filled = count;
-        if present > 0 {
+        if present > 0 && !is_one_run(level_bytes, present, count) {
             unpack(level_bytes, present.ilog2() + 1, count, &mut levels)?;
             filled = levels.iter().map(|level| u32::from(*level == present)).sum::<u32>() as usize;
         }
@@ -115,35 +116,6 @@ fn sections(page: &Page, present: u16) -> Option<(&[u8], &[u8])> {
         }
         _ => None,
     }
-}
-
-/// Appends `count` numbers of `width` bits, from Parquet's mix of runs and of packed groups of eight.
-fn unpack(mut bytes: &[u8], width: u32, count: usize, out: &mut Vec<u16>) -> Option<()> {
-    let (end, mask, width) =
-        (out.len() + count, (1_u64 << width.min(16)) - 1, (width <= 16).then_some(width as usize)?);
-    out.reserve(count + 8);
-    while out.len() < end {
-        let header = bytes.split_off(..=bytes.iter().take(5).position(|byte| *byte < 0x80)?)?;
-        let header = header.iter().rfold(0, |header, byte| header << 7 | usize::from(byte & 0x7f));
-        let (length, left) = (header >> 1, end - out.len());
-        if header & 1 == 0 {
-            let value = bytes.split_off(..width.div_ceil(8))?.iter().rfold(0, |all, byte| all << 8 | u16::from(*byte));
-            out.resize(out.len() + length.min(left), value);
-            continue;
-        }
-        // Some writers leave out the bytes that only pad the last group.
-        (bytes.len() * 8 >= left.min(length * 8) * width).then_some(())?;
-        for group in 0..length.min(left.div_ceil(8)) {
-            let rest = &bytes[group * width..];
-            let padded = || rest.iter().rfold(0, |bits, byte| bits << 8 | u128::from(*byte));
-            let bits = rest.first_chunk().map_or_else(padded, |bits| u128::from_le_bytes(*bits));
-            let halves = [bits as u64, (bits >> (4 * width)) as u64];
-            out.extend(std::array::from_fn::<_, 8, _>(|at| (halves[at / 4] >> (at % 4 * width) & mask) as u16));
-        }
-        bytes = bytes.get(length * width..).unwrap_or_default();
-    }
-    out.truncate(end);
-    Some(())
 }
 
 /// Moves the last `filled` keys to the rows that have values, and gives `null` to the others.

@@ -5,6 +5,7 @@ mod bloom;
 mod coded;
 mod encode;
 mod group;
+mod runs;
 mod schema;
 mod statistics;
 mod survey;
