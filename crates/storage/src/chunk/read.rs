@@ -109,7 +109,7 @@ impl Chunk {
     }
 
     /// A column is read whole and kept once the reads that kept nothing have cost as much as that. But one that is dear to
-    /// read, or a dictionary, which is cheap to hold, is kept whenever it is whole.
+    /// read is kept whenever it is whole.
     fn read_file(&self, columns: Vec<(String, Form)>, rows: Option<&[u32]>) -> Result<Fetched> {
         if self.is_live() {
             return self.read_uncached(&columns, rows);
@@ -123,7 +123,7 @@ impl Chunk {
         let mut fetched = self.read_uncached(&columns, sparse)?;
         let cost = if is_parquet || sparse.is_none() { self.bytes() } else { fetched.bytes_read };
         for (key, values) in keys.into_iter().zip(&mut fetched.columns) {
-            if sparse.is_none() && (!is_cheap || as_dictionary(values).is_some() || has_paid(&key)) {
+            if sparse.is_none() && (!is_cheap || has_paid(&key)) {
                 caches.keep_column(key, values.clone());
             } else {
                 caches.uses_of(&key).spent.fetch_add(cost, Relaxed);
