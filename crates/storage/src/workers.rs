@@ -1,4 +1,4 @@
-//! The threads that read and parse, so that the async ones never wait.
+//! The threads that read and parse, so that the async ones never wait for long.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -44,17 +44,20 @@ impl Workers {
         job: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> impl Future<Output = Result<T>> {
         let (sender, receiver) = oneshot::channel();
-        // Outside a runtime, `object_store` opens a local file on the calling thread.
+        // An object store's client needs a runtime.
         let runtime = self.remote.then(Handle::current);
+        let name = file.to_owned();
         self.pool.spawn_fifo(move || {
             let _entered = runtime.as_ref().map(Handle::enter);
-            // Decoders may panic on a damaged file.
-            if !sender.is_closed()
-                && let Ok(result) = catch_unwind(AssertUnwindSafe(job))
-            {
-                sender.send(result).ok();
+            if !sender.is_closed() {
+                sender.send(decode(&name, job)).ok();
             }
         });
-        async move { receiver.await.unwrap_or_else(|_| Err(Error::bad_file(file, "its decoder failed"))) }
+        async move { receiver.await.map_err(|error| Error::io(file, error))? }
     }
+}
+
+/// Runs a job on this thread. Decoders may panic on a damaged file.
+pub fn decode<T>(file: &str, job: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(job)).unwrap_or_else(|_| Err(Error::bad_file(file, "its decoder failed")))
 }

@@ -12,12 +12,15 @@ use super::{Chunk, Origin};
 use crate::cache::ColumnKey;
 use crate::files::Blob;
 use crate::formats::{Extent, strings};
+use crate::workers::decode;
 use crate::{Error, Form, Result};
 
 /// When fewer than one line in this many is wanted, only those are parsed.
 const SPARSE_LINES: usize = 8;
 /// Skipping a row of Parquet saves far less.
 const SPARSE_ROWS: usize = 512;
+/// Reading a larger chunk would keep other queries from an async thread for too long.
+const QUICK_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Fetched {
@@ -41,8 +44,13 @@ impl Chunk {
         let missing: Vec<_> = missing.map(|(column, _)| column.clone()).collect();
         let mut bytes_read = 0;
         if !missing.is_empty() {
-            let (chunk, rows) = (self.clone(), rows.map(<[u32]>::to_vec));
-            let read = self.on_workers(move || chunk.read_file(missing, rows.as_deref())).await?;
+            // Handing a quick read to another thread costs two wake-ups, and leaves the values in another core's cache.
+            let read = if self.bytes() <= QUICK_BYTES && self.input().is_cheap_to_read(&self.origin.store.root) {
+                decode(self.file(), || self.read_file(missing, rows)).map_err(too_late_to_skip)?
+            } else {
+                let (chunk, rows) = (self.clone(), rows.map(<[u32]>::to_vec));
+                self.on_workers(move || chunk.read_file(missing, rows.as_deref())).await?
+            };
             bytes_read = read.bytes_read;
             found.iter_mut().filter(|found| found.is_none()).zip(read.columns).for_each(|(to, from)| *to = Some(from));
         }
@@ -94,11 +102,7 @@ impl Chunk {
     }
 
     async fn on_workers<T: Send + 'static>(&self, job: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-        self.origin.store.workers.run(self.file(), job).await.map_err(|error| match error {
-            // It is too late to skip the file, so do not advise that.
-            Error::BadFile { file, reason } => Error::Io { file, reason },
-            error => error,
-        })
+        self.origin.store.workers.run(self.file(), job).await.map_err(too_late_to_skip)
     }
 
     /// Fails unless all that the job read is of the version that was surveyed.
@@ -161,5 +165,13 @@ impl Chunk {
     fn select(&self, values: ArrayRef, rows: Option<&[u32]>) -> Result<ArrayRef> {
         let Some(rows) = rows.filter(|rows| rows.len() < self.rows()) else { return Ok(values) };
         take(&values, &UInt32Array::from(rows.to_vec()), None).map_err(|error| Error::io(self.file(), error))
+    }
+}
+
+/// A bad file's error advises skipping it, which only a survey can.
+fn too_late_to_skip(error: Error) -> Error {
+    match error {
+        Error::BadFile { file, reason } => Error::Io { file, reason },
+        error => error,
     }
 }

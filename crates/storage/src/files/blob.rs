@@ -1,4 +1,4 @@
-//! An open file. Its calls block, so they belong on [`crate::workers`].
+//! An open file. Its calls block, so those that may take long belong on [`crate::workers`].
 
 use std::fs;
 use std::io::{self, Read};
@@ -10,7 +10,7 @@ use std::time::Duration;
 use bytes::{Buf, Bytes};
 use futures::executor::block_on;
 use object_store::path::Path;
-use object_store::{GetOptions, GetResultPayload, ObjectStore, ObjectStoreExt};
+use object_store::{GetOptions, ObjectStore};
 
 use super::{File, Root};
 use crate::{Error, Result};
@@ -41,21 +41,11 @@ impl Blob {
     pub fn open(root: &Root, file: &Arc<File>) -> Result<Arc<Blob>> {
         let access = match root {
             Root::Stream(copy) => Access::Local(copy.clone()),
-            Root::Folder(folder) if folder.local.is_none() => {
-                let location = if file.is_root { folder.prefix.clone() } else { folder.location(&file.name)? };
-                Access::Remote { objects: folder.objects.clone(), location, head: OnceLock::new() }
-            }
             Root::Folder(folder) => {
-                let opened = block_on(folder.objects.get(&folder.location(&file.name)?));
-                let opened = opened.map_err(|error| match error {
-                    object_store::Error::NotFound { .. } => file.changed(),
-                    error => Error::bad_file(&file.name, error),
-                })?;
-                match opened.payload {
-                    GetResultPayload::File(handle, _) if inode(&opened.meta.e_tag) == inode(&file.tag) => {
-                        Access::Local(Arc::new(handle))
-                    }
-                    _ => return Err(file.changed()),
+                let location = if file.is_root { folder.prefix.clone() } else { folder.location(&file.name)? };
+                match &folder.local {
+                    Some(local) => Access::Local(Arc::new(file.open(&local.join(location.as_ref()))?)),
+                    None => Access::Remote { objects: folder.objects.clone(), location, head: OnceLock::new() },
                 }
             }
         };
@@ -167,11 +157,25 @@ impl File {
     pub fn changed(&self) -> Error {
         Error::Changed { file: self.name.clone() }
     }
+
+    /// Fails if another file has taken its name. A local file's tag begins with its inode, which growth keeps.
+    fn open(&self, path: &std::path::Path) -> Result<fs::File> {
+        match fs::File::open(path).and_then(|handle| Ok((format!("{:x}-", inode(&handle)?), handle))) {
+            Ok((inode, handle)) if self.tag.as_ref().is_some_and(|tag| tag.starts_with(&inode)) => Ok(handle),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::bad_file(&self.name, error)),
+            _ => Err(self.changed()),
+        }
+    }
 }
 
-/// A local file's tag begins with its inode, which growth keeps.
-fn inode(tag: &Option<String>) -> Option<&str> {
-    tag.as_ref()?.split('-').next()
+#[cfg(unix)]
+fn inode(handle: &fs::File) -> io::Result<u64> {
+    Ok(std::os::unix::fs::MetadataExt::ino(&handle.metadata()?))
+}
+
+#[cfg(windows)]
+fn inode(_: &fs::File) -> io::Result<u64> {
+    Ok(0)
 }
 
 #[cfg(unix)]
