@@ -6,8 +6,11 @@
 use std::collections::{HashMap, HashSet};
 
 use leeway_syntax::Name;
-use leeway_syntax::ast::{BinaryOp, Command, CommandKind, Expr, ExprKind, Node, PatternMode, Query, SelectItem, Sql};
+use leeway_syntax::ast::{
+    BinaryOp, Command, CommandKind, Expr, ExprKind, Literal, Node, PatternMode, Query, SelectItem, Sql,
+};
 use leeway_values::Demand;
+use leeway_values::time::parse_timestamp;
 
 /// One place in a query that names indices.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,13 +50,15 @@ pub fn demands(query: &Query, views: &Views) -> Vec<Source> {
 /// other queries follow, they gain more from cached columns.
 pub fn note_uses(query: &Query, no_reuse: bool, demand: &mut Demand) {
     let collector = Collector { aliases: aliases(query), views: &Views::new(), sources: Vec::new() };
-    let (mut shown, mut examined, mut limited) = (Demand::default(), Demand::default(), false);
+    let (mut shown, mut matched, mut examined) = <(Demand, Demand, Demand)>::default();
+    let (mut limited, mut as_text) = (false, HashSet::new());
     for command in &query.commands {
         let names = match &command.kind {
             _ if !command.subqueries().is_empty() => return,
             CommandKind::Fields(_) => &mut shown,
             CommandKind::Where(condition) => {
                 limited |= no_reuse && is_lookup(condition);
+                condition.walk(&mut |part| as_text.extend(matched_as_text(part).map(|field| field.span)));
                 &mut examined
             }
             CommandKind::Search(_) | CommandKind::Sort(_) => &mut examined,
@@ -65,17 +70,26 @@ pub fn note_uses(query: &Query, no_reuse: bool, demand: &mut Demand) {
         };
         command.visit(&mut |node| {
             if let Node::Field(field) = node {
-                collector.need(names, &field.text);
+                collector.need(if as_text.contains(&field.span) { &mut matched } else { names }, &field.text);
             }
         });
     }
     if limited {
-        demand.late = &shown.paths - &examined.paths;
+        demand.late = &(&shown.paths - &matched.paths) - &examined.paths;
     }
     demand.examined = (!examined.all).then_some(examined.paths);
 }
 
 const FEW_ROWS: usize = 100;
+
+/// The field in `field = 'text'`. Only if the text spells a time would an `any` field be compared as something else.
+fn matched_as_text(test: &Expr) -> Option<&Name> {
+    let ExprKind::Binary { op: BinaryOp::Equal | BinaryOp::NotEqual, left, right } = &test.kind else { return None };
+    let (ExprKind::Field(field), ExprKind::Literal(Literal::String(text))) = (&left.kind, &right.kind) else {
+        return None;
+    };
+    parse_timestamp(text.as_bytes()).is_none().then_some(field)
+}
 
 fn is_lookup(condition: &Expr) -> bool {
     match &condition.kind {
@@ -228,16 +242,18 @@ mod tests {
     }
 
     #[test]
-    fn a_field_is_only_shown_if_nothing_else_may_touch_it() {
-        for (text, is_only_shown) in [
-            ("source=t | where n > 1 | sort m", true),
-            ("source=t | fields a.b | sort a.b", false),
-            ("source=t | where isnull(a)", false),
-            ("source=t as x | sort x.a.b", false),
-            ("source=t deadline", false),
-            ("source=t | dedup n", false),
+    fn a_field_is_examined_unless_it_is_only_shown_or_matched() {
+        for (text, is_examined) in [
+            ("source=t | where n > 1 | sort m", false),
+            ("source=t | where a.b = 'x1' or a.b != '7'", false),
+            ("source=t | where a.b = 'x1' or a.b = '2026-03-01'", true),
+            ("source=t | fields a.b | sort a.b", true),
+            ("source=t | where isnull(a)", true),
+            ("source=t as x | sort x.a.b", true),
+            ("source=t deadline", true),
+            ("source=t | dedup n", true),
         ] {
-            assert_eq!(uses(text, false).only_shows("a.b"), is_only_shown, "{text}");
+            assert_eq!(uses(text, false).examines("a.b"), is_examined, "{text}");
         }
     }
 

@@ -17,8 +17,8 @@ pub struct Demand {
     pub paths: BTreeSet<String>,
     /// Those of them that only the few rows of a `head` show, so that it does not pay to keep all their values.
     pub late: BTreeSet<String>,
-    /// If it is known, those of them that the query does more with than show. Text that is only shown looks the same as
-    /// a `string` and as `any`, so it need not be read to tell which it is.
+    /// If it is known, those of them that the query does more with than show, or match with a text. Any other gives the
+    /// same as a `string` and as `any`, so it need not be read to tell which it is.
     pub examined: Option<BTreeSet<String>>,
     /// The query shows or searches `*`, so every path must be typed.
     pub all: bool,
@@ -33,8 +33,8 @@ impl Demand {
         self.all || is_covered(path, &self.paths)
     }
 
-    pub fn only_shows(&self, path: &str) -> bool {
-        self.examined.as_ref().is_some_and(|examined| !is_covered(path, examined))
+    pub fn examines(&self, path: &str) -> bool {
+        self.examined.as_ref().is_none_or(|examined| is_covered(path, examined))
     }
 }
 

@@ -49,8 +49,8 @@ impl Request {
         self.profile_all || is_covered(path, &self.profiled)
     }
 
-    pub fn only_shows(&self, path: &str) -> bool {
-        self.examined.as_ref().is_some_and(|examined| !is_covered(path, examined))
+    pub fn examines(&self, path: &str) -> bool {
+        self.examined.as_ref().is_none_or(|examined| is_covered(path, examined))
     }
 }
 

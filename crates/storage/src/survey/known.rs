@@ -72,8 +72,7 @@ impl Needs {
     /// What is still to be read of a file, if anything.
     pub fn request(&self, known: Option<&Known>) -> Option<Request> {
         let glanced = known.into_iter().flat_map(Known::glanced);
-        let unsure =
-            BTreeSet::from_iter(glanced.filter(|path| self.demand.covers(path) && !self.demand.only_shows(path)));
+        let unsure = BTreeSet::from_iter(glanced.filter(|path| self.demand.covers(path) && self.demand.examines(path)));
         let is_covered = |path: &str| known.is_some_and(|known| known.covered.covers(path));
         let is_settled = |path: &String| {
             known.is_some_and(|known| known.bounded.contains(path) || is_covered(path) && known.has_no_scalar(path))
@@ -107,7 +106,7 @@ impl Known {
         self.parts.iter().map(|part| part.rows as u64).sum()
     }
 
-    /// The paths whose profiles are good only for showing them.
+    /// The paths whose profiles are good only for a query that does not examine them.
     fn glanced(&self) -> impl Iterator<Item = &String> {
         self.profiles.iter().filter(|(_, profile)| profile.values.has(Kinds::GLANCED)).map(|(path, _)| path)
     }

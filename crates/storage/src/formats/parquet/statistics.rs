@@ -20,7 +20,7 @@ pub struct Summary {
 
 impl Group<'_> {
     /// `None` if the node's values must be read to type it.
-    pub(super) fn summary(&self, node: &Node, is_only_shown: bool) -> Result<Option<Summary>> {
+    pub(super) fn summary(&self, node: &Node, is_examined: bool) -> Result<Option<Summary>> {
         let summary = |kinds, bounds| Some(Summary { kinds, bounds });
         let has_values = |leaf| {
             let column = self.metadata.column(leaf);
@@ -56,7 +56,7 @@ impl Group<'_> {
                 let kinds = match texts(column, statistics) {
                     // Numbers, times and dashes start with a digit or a sign.
                     Some((min, max)) if min >= ":" || min >= "." && max < "0" => Some(Kinds::TEXT),
-                    _ if is_only_shown && range.as_ref().is_some_and(|(min, max)| is_text(min) || is_text(max)) => {
+                    _ if !is_examined && range.as_ref().is_some_and(|(min, max)| is_text(min) || is_text(max)) => {
                         Some(Kinds::TEXT | Kinds::GLANCED)
                     }
                     _ => self.dictionary_kinds(node.leaves.start)?,

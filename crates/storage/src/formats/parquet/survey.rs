@@ -43,7 +43,7 @@ impl Group<'_> {
                 json_leaves.extend(node.leaves.clone());
                 continue;
             }
-            match self.summary(node, request.only_shows(&node.path))? {
+            match self.summary(node, request.examines(&node.path))? {
                 Some(summary) if summary.bounds.is_some() || node.sort == Sort::Struct || !is_named(node) => {
                     observe(&mut profiles, node, summary.kinds);
                     found.insert(node.path.as_str(), (None, summary.bounds));
