@@ -8,7 +8,7 @@ use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::common::Result;
 use itertools::Itertools;
-use leeway_columns::with_offsets;
+use leeway_columns::{plain, with_offsets};
 use leeway_functions::arrow_type;
 use leeway_values::Type;
 
@@ -48,12 +48,13 @@ fn client_type(ty: &Type) -> DataType {
 /// These columns of the rows, as the schema's types.
 pub fn convert(rows: &RecordBatch, columns: &[usize], schema: &SchemaRef) -> Result<RecordBatch> {
     let exact = CastOptions { safe: false, ..CastOptions::default() };
-    let fields = columns.iter().zip(schema.fields());
-    let columns =
-        fields.map(|(column, field)| match rows.column(*column).as_string_view_opt().and_then(with_offsets) {
+    let columns = columns.iter().zip(schema.fields()).map(|(column, field)| {
+        let values = plain(rows.column(*column))?;
+        match values.as_string_view_opt().and_then(with_offsets) {
             Some(texts) => Ok(Arc::new(texts) as ArrayRef),
-            None => cast_with_options(rows.column(*column), field.data_type(), &exact),
-        });
+            None => cast_with_options(&values, field.data_type(), &exact),
+        }
+    });
     batch(schema.clone(), columns.try_collect()?, rows.num_rows())
 }
 

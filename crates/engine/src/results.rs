@@ -3,6 +3,7 @@
 use std::panic::AssertUnwindSafe;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, ready};
 use std::time::Instant;
 
@@ -19,11 +20,12 @@ use leeway_values::{Type, Warning};
 use crate::explain::{explain, scans};
 use crate::expr::batch;
 use crate::lower::lower;
-use crate::operator::{Batches, Plan};
+use crate::operator::{Batches, OperatorExec, Plan};
 use crate::prepare::{Action, Analyzed};
 use crate::rebatch::sliced;
 use crate::remote::Dispatch;
 use crate::run::Run;
+use crate::scan::Scan;
 use crate::split::{Share, split};
 use crate::{Engine, Error, ErrorKind, Result, Session, client, portable};
 
@@ -143,6 +145,9 @@ impl Prepared {
         let run =
             Arc::new(Run { dispatch, ..Run::new(query.sources.clone(), query.settings.clone(), self.engine.threads) });
         let (node, outputs) = lower(&query.plan, &run)?;
+        if let Some(OperatorExec { operator: scan, .. }) = node.plan.downcast_ref::<OperatorExec<Scan>>() {
+            scan.is_last.store(true, Relaxed);
+        }
         let mut rows = execute(node.plan.clone(), self.engine.context.clone());
         if let Some(dispatch) = run.dispatch.clone() {
             rows = dispatch.oversee(rows);

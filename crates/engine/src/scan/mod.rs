@@ -22,7 +22,7 @@ mod totals;
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use arrow::datatypes::SchemaRef;
 use datafusion::common::Result;
@@ -88,6 +88,8 @@ pub struct Scan {
     searches: live::Searches,
     outputs: Layout,
     pub grouping: Option<Grouping>,
+    /// Its rows go straight to the client, so they may leave as dictionaries, whatever its schema says.
+    pub is_last: AtomicBool,
     /// The queue of the current pass, and the partitions that have joined it.
     pass: Mutex<(Arc<Queue>, HashSet<usize>)>,
     metrics: ExecutionPlanMetricsSet,
@@ -148,7 +150,8 @@ impl Scan {
         let waits = run.threads > 1 && parts.iter().any(|part| part.chunk.is_remote());
         let threads = run.threads.max(if waits { REMOTE_CHUNKS_AT_ONCE } else { 1 }).min(parts.len()).max(1);
         let searches = live::searches(&spec, &parts, run);
-        Ok(Scan { spec, parts, threads, program, searches, outputs, grouping, pass: Mutex::default(), metrics, tally })
+        let (is_last, pass) = Default::default();
+        Ok(Scan { spec, parts, threads, program, searches, outputs, grouping, is_last, pass, metrics, tally })
     }
 
     pub fn add_progress(&self, progress: &mut Progress) {

@@ -1,6 +1,7 @@
 //! A scan in source order, with no sort: a few chunks are worked on at once, and handed over in turn.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use datafusion::common::Result;
 use datafusion::common::runtime::SpawnedTask;
@@ -12,7 +13,7 @@ use crate::operator::Batches;
 
 /// Filters run ahead, but outputs are read only for the rows within the limit.
 pub fn run(scan: Arc<Scan>, limit: usize) -> Batches {
-    let ahead = scan.threads + 1;
+    let (ahead, is_last) = (scan.threads + 1, scan.is_last.load(Relaxed));
     let selections = stream::iter(0..scan.parts.len()).map(move |position| {
         let scan = scan.clone();
         spawn(async move { Rows::select(&scan, &scan.parts[position]).await })
@@ -30,7 +31,9 @@ pub fn run(scan: Arc<Scan>, limit: usize) -> Batches {
             }
             Ok(None)
         });
-    limited.map(|rows: Result<Rows>| spawn(async move { rows?.finish().await })).buffered(ahead).boxed()
+    let finish =
+        async move |rows: Result<Rows>| if is_last { rows?.finish_coded().await } else { rows?.finish().await };
+    limited.map(move |rows| spawn(async move { finish(rows).await })).buffered(ahead).boxed()
 }
 
 /// Runs the work on another thread, once polled. Dropping the future stops it.

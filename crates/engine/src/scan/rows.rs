@@ -8,7 +8,7 @@ use arrow::array::{
 };
 use arrow::buffer::{BooleanBuffer, ScalarBuffer};
 use arrow::compute::{FilterBuilder, FilterPredicate};
-use arrow::datatypes::UInt32Type;
+use arrow::datatypes::{Field, Schema, UInt32Type};
 use datafusion::common::{Result, ScalarValue, internal_datafusion_err};
 use itertools::Itertools;
 use leeway_columns::{as_dictionary, compact, plain};
@@ -218,6 +218,13 @@ impl Rows {
         let scan = self.scan.clone();
         let columns = self.fetch(&scan.program.outputs).await?.iter().map(|array| self.compact(array)).try_collect()?;
         batch(scan.outputs.schema().clone(), columns, self.count)
+    }
+
+    /// The same, but its dictionaries are left as they are.
+    pub async fn finish_coded(mut self) -> Result<RecordBatch> {
+        let columns = self.outputs().await?;
+        let fields = columns.iter().map(|column| Field::new("", column.data_type().clone(), true));
+        batch(Arc::new(Schema::new(fields.collect_vec())), columns, self.count)
     }
 
     /// A few texts should not keep a whole chunk's alive, nor be charged for them by a sort.
