@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, RecordBatch, StringArray};
+use arrow::array::{ArrayRef, RecordBatch, StringArray};
 use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::common::Result;
@@ -48,12 +48,9 @@ fn client_type(ty: &Type) -> DataType {
 /// These columns of the rows, as the schema's types.
 pub fn convert(rows: &RecordBatch, columns: &[usize], schema: &SchemaRef) -> Result<RecordBatch> {
     let exact = CastOptions { safe: false, ..CastOptions::default() };
-    let columns = columns.iter().zip(schema.fields()).map(|(column, field)| {
-        let values = plain(rows.column(*column))?;
-        match values.as_string_view_opt().and_then(with_offsets) {
-            Some(texts) => Ok(Arc::new(texts) as ArrayRef),
-            None => cast_with_options(&values, field.data_type(), &exact),
-        }
+    let columns = columns.iter().zip(schema.fields()).map(|(column, field)| match with_offsets(rows.column(*column)) {
+        Some(texts) => Ok(Arc::new(texts) as ArrayRef),
+        None => cast_with_options(&plain(rows.column(*column))?, field.data_type(), &exact),
     });
     batch(schema.clone(), columns.try_collect()?, rows.num_rows())
 }

@@ -3,9 +3,9 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use arrow::array::{Array, BinaryViewArray, ByteView, GenericByteViewArray, StringArray, StringViewArray};
-use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
-use arrow::datatypes::{ByteViewType, ToByteSlice};
+use arrow::array::{Array, BinaryViewArray, ByteView, GenericByteViewArray, StringViewArray};
+use arrow::buffer::{Buffer, NullBuffer};
+use arrow::datatypes::ByteViewType;
 use arrow::error::ArrowError;
 
 use crate::Nulls;
@@ -110,48 +110,30 @@ pub fn slices<'a, T: ByteViewType>(
     unsafe { StringViewArray::new_unchecked(views.into(), buffers, nulls) }
 }
 
-/// The same texts laid end to end, unless they are too long for that.
-pub fn with_offsets(texts: &StringViewArray) -> Option<StringArray> {
-    /// A copy of fixed length needs no call. What it writes past a text is overwritten or cut off.
-    const STRIDE: usize = 32;
-    let emptied = texts
-        .nulls()
-        .map(|nulls| Vec::from_iter(texts.views().iter().zip(nulls).map(|(view, valid)| view * u128::from(valid))));
-    let views = emptied.as_deref().unwrap_or(texts.views());
-    let mut end = 0;
-    let mut offsets = Vec::with_capacity(views.len() + 1);
-    offsets.push(0);
-    offsets.extend(views.iter().map(|view| {
-        end += *view as u32 as usize;
-        end as i32
-    }));
-    i32::try_from(end).ok()?;
-
-    // Short and long texts are mixed, so the views are one more buffer to copy from, and no branch tells them apart.
-    let buffers = texts.data_buffers().iter().map(Buffer::as_slice);
-    let (buffers, mut bytes) =
-        (Vec::from_iter([views.to_byte_slice()].into_iter().chain(buffers)), Vec::with_capacity(end + STRIDE));
-    let room = bytes.spare_capacity_mut();
-    for (row, (view, start)) in views.iter().zip(&offsets).enumerate() {
-        let ByteView { length, buffer_index, offset, .. } = (*view).into();
-        let (length, is_inline) = (length as usize, length as usize <= INLINE_BYTES);
-        let buffer = select_unpredictable(is_inline, 0, buffer_index as usize + 1);
-        let offset = select_unpredictable(is_inline, row * size_of::<u128>() + size_of::<u32>(), offset as usize);
-        let (text, out) = (&buffers[buffer][offset..], &mut room[*start as usize..]);
-        let padded = text.first_chunk::<STRIDE>();
-        if let Some(padded) = padded {
-            out[..STRIDE].write_copy_of_slice(padded);
-        }
-        if length > STRIDE || padded.is_none() {
-            out[..length].write_copy_of_slice(&text[..length]);
-        }
+/// Texts that each follow their length in four bytes, as in a page of Parquet, whose memory they share. None unless there
+/// is UTF-8 for `count` of them. Empty ones follow, up to `length`.
+pub fn after_lengths(page: Buffer, count: usize, length: usize, nulls: Option<NullBuffer>) -> Option<StringViewArray> {
+    assert!(count <= length && nulls.as_ref().is_none_or(|nulls| nulls.len() == length));
+    i32::try_from(page.len()).ok()?;
+    // The lengths are mostly ASCII, and then one check does for all the texts.
+    let (whole, mut views, mut end) = (simdutf8::basic::from_utf8(&page).ok(), Vec::with_capacity(length), 0);
+    for _ in 0..count {
+        let (size, rest) = page.get(end..)?.split_first_chunk()?;
+        let (start, size) = (end + size.len(), u32::from_le_bytes(*size));
+        let text = rest.get(..size as usize)?;
+        end = start + text.len();
+        whole.map_or_else(|| simdutf8::basic::from_utf8(text).ok(), |whole| whole.get(start..end))?;
+        let long =
+            ByteView { length: size, prefix: head(rest) as u32, buffer_index: 0, offset: start as u32 }.as_u128();
+        views.push(select_unpredictable(
+            text.len() > INLINE_BYTES,
+            long,
+            inline(head(rest), text.len().min(INLINE_BYTES)),
+        ));
     }
-    // SAFETY: each text was written where the one before it ended.
-    unsafe { bytes.set_len(end) };
-    // SAFETY: the offsets ascend from 0 to `end`, and between each two lies a whole `str`.
-    Some(unsafe {
-        StringArray::new_unchecked(OffsetBuffer::new_unchecked(offsets.into()), bytes.into(), texts.nulls().cloned())
-    })
+    views.resize(length, 0);
+    // SAFETY: each view is empty, or was made from a whole `str` that it holds or that lies where it points.
+    Some(unsafe { StringViewArray::new_unchecked(views.into(), vec![page], nulls) })
 }
 
 /// Judged by whole buffers, which is far quicker than text by text. So it is false too if they hold much else.
@@ -201,10 +183,23 @@ mod tests {
     }
 
     #[test]
-    fn offsets_give_the_same_texts() {
-        let texts = texts().slice(2, 77);
-        let laid = with_offsets(&texts).unwrap();
-        laid.to_data().validate_full().unwrap();
-        assert!(laid.iter().eq(texts.iter()));
+    fn texts_after_lengths_are_checked() {
+        let page = |texts: &[&[u8]]| {
+            Buffer::from_iter(texts.iter().flat_map(|text| [&(text.len() as u32).to_le_bytes(), *text].concat()))
+        };
+        for longest in [20, 200] {
+            let texts: Vec<_> = (0..longest).map(|length| "é".repeat(length / 2) + ["", "x"][length % 2]).collect();
+            let found =
+                after_lengths(page(&Vec::from_iter(texts.iter().map(String::as_bytes))), longest, longest + 1, None)
+                    .unwrap();
+            found.to_data().validate_full().unwrap();
+            assert!(found.iter().flatten().eq(texts.iter().map(String::as_str).chain([""])));
+        }
+        // Here the next length would finish the character.
+        assert!(after_lengths(page(&[b"a\xc3", &[b'x'; 0xa9]]), 2, 2, None).is_none());
+        assert!(
+            after_lengths(page(&[b"caf\xe9"]), 1, 1, None).is_none()
+                && after_lengths(page(&[b"a"]), 2, 2, None).is_none()
+        );
     }
 }

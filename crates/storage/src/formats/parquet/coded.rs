@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayData, ArrayRef, StringViewArray, make_array};
+use arrow::array::{Array, ArrayData, ArrayRef, make_array};
 use arrow::buffer::{Buffer, NullBuffer};
 use arrow::datatypes::DataType;
 use bytes::Bytes;
-use leeway_columns::{Dictionary, Views};
+use leeway_columns::{Dictionary, after_lengths};
 use parquet::basic::{Encoding, Type as Physical};
 use parquet::column::page::Page;
 use parquet::file::metadata::ColumnChunkMetaData;
@@ -133,19 +133,13 @@ fn spread(keys: &mut Vec<u16>, levels: &[u16], present: u16, filled: usize, null
 /// A dictionary page's values, and perhaps a null after them.
 fn values(page: &Page, ty: &DataType, with_null: bool) -> Option<ArrayRef> {
     let Page::DictionaryPage { buf, num_values, .. } = page else { return None };
-    let (count, mut rest) = (Some(*num_values as usize).filter(|count| *count <= buf.len())?, &buf[..]);
+    let count = Some(*num_values as usize).filter(|count| *count <= buf.len())?;
     let length = count + usize::from(with_null);
     let nulls = with_null.then(|| (0..length).map(|at| at < count).collect::<NullBuffer>());
     if let Some(width) = ty.primitive_width() {
-        let bytes = [rest.get(..count * width)?, &[0; 8][..width]].concat();
+        let bytes = [buf.get(..count * width)?, &[0; 8][..width]].concat();
         let data = ArrayData::builder(ty.clone()).len(length).nulls(nulls).add_buffer(Buffer::from(&bytes[..]));
         return data.build().ok().map(make_array).filter(|values| values.len() == length);
     }
-    let mut views = Views::default();
-    for _ in 0..count {
-        let length = u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?);
-        views.push(str::from_utf8(rest.split_off(..length as usize)?).ok()?);
-    }
-    views.pad(length);
-    Some(Arc::<StringViewArray>::new(views.finish(nulls)))
+    Some(Arc::new(after_lengths(buf.clone().into(), count, length, nulls)?))
 }
