@@ -3,6 +3,7 @@
 import functools
 import sys
 from collections.abc import Iterator
+from itertools import product
 
 import pyarrow as pa
 
@@ -32,13 +33,14 @@ def race(bench: Bench, what: str, statement: str) -> Report:
             for batch in batches:
                 writer.write(batch)
 
-        with listening([sys.executable, "-P", bare_flight.__file__, saved]) as (uri, _), cursor_at(uri) as bare:
-            drain(bare, statement)
+        with listening([sys.executable, "-P", bare_flight.__file__, saved]) as (bare, _):
             seconds: dict[str, list[float]] = {"leeway": [], "bare server": []}
             faults = []
-            for name, cursor in list(zip(seconds, (ours, bare), strict=True)) * bench.runs:
-                elapsed, received = timed(functools.partial(drain, cursor, statement))
-                seconds[name].append(elapsed)
+            for run, (name, uri) in product(range(-1, bench.runs), zip(seconds, (server.uri, bare), strict=True)):
+                # The driver settles on a window by chance, and keeps it for the connection.
+                with cursor_at(uri) as cursor:
+                    elapsed, received = timed(functools.partial(drain, cursor, statement))
+                seconds[name] += [elapsed] if run >= 0 else []
                 faults += [f"{name} sent {received} rows"] if received != rows else []
         heading = f"Streaming {rows:,} {what}, {saved.stat().st_size / 1e6:,.0f} MB"
     return comparison(heading, list(seconds), {"all rows": seconds}, faults)

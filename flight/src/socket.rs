@@ -14,7 +14,8 @@ use tonic::transport::server::Connected;
 
 use crate::access::Link;
 
-const BUFFER_BYTES: usize = 512 << 10;
+/// So much stays in the core's own cache until it is sent.
+const BUFFER_BYTES: usize = 128 << 10;
 /// A smaller write is likely to be the end of a reply.
 const LEAST_DEFERRED_BYTES: usize = 8 << 10;
 /// It outlasts one poll of the connection, and so lets the task that feeds it have a turn.
