@@ -33,7 +33,8 @@ impl Total {
     }
 
     fn add(&mut self, value: i128) {
-        self.0 = self.get().unwrap_or(0) + value;
+        // Among many groups, a branch on what is there would wait for it to be fetched.
+        self.0 = std::hint::select_unpredictable(self.get().is_none(), 0, self.0) + value;
     }
 }
 
