@@ -1,10 +1,11 @@
 //! A file's columns, by the dotted paths that queries name.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, FieldRef, Fields, Schema, SchemaRef, TimeUnit};
+use foldhash::{HashMap, HashSet};
 use leeway_values::{ancestors, is_below};
 use parquet::arrow::parquet_to_arrow_schema;
 use parquet::basic::{LogicalType, Type as Physical};
@@ -81,7 +82,7 @@ impl Node {
 }
 
 fn direct(nodes: &[Node]) -> HashMap<String, usize> {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let shared: HashSet<_> = nodes.iter().map(|node| node.path.as_str()).filter(|path| !seen.insert(*path)).collect();
     let dotted: HashSet<_> = nodes.iter().flat_map(Node::dotted_ancestors).collect();
     let collections = nodes.iter().filter(|node| node.sort == Sort::Collection);

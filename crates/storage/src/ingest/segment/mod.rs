@@ -9,6 +9,7 @@ mod shred;
 mod spelling;
 mod write;
 
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use leeway_values::Profile;
 use leeway_values::data_file::{Layout, Slot, Written};
@@ -33,11 +34,11 @@ const FIRST_SLOT: u32 = 0x20;
 pub struct Segment {
     version: u32,
     /// In the order first seen.
-    profiles: IndexMap<String, Profile>,
+    profiles: IndexMap<String, Profile, RandomState>,
     /// The paths at which every document has an object.
     always_objects: Vec<String>,
     /// In the order of their numbers in holes.
-    stored: IndexMap<String, Stored>,
+    stored: IndexMap<String, Stored, RandomState>,
     origins: std::sync::Arc<Origins>,
 }
 
