@@ -4,6 +4,7 @@
 pub mod any;
 mod cast_rule;
 pub mod data_file;
+pub mod ip;
 pub mod json_path;
 mod kinds;
 mod mapping;

@@ -1,9 +1,8 @@
 //! Calls. Most have a template; the rest need a constant compiled, or take a lambda.
 
-use std::net::IpAddr;
-
 use itertools::Itertools;
 use leeway_plan::ir::{Blame, CastRule, Expr, ExprKind};
+use leeway_values::ip::parse_block;
 use leeway_values::{Type, Value};
 
 use super::expr::column;
@@ -43,7 +42,9 @@ impl Writer {
             ("search_text", [texts, query]) => self.search(texts, word(name, query)?),
             ("cidrmatch", [address, block]) => {
                 let block = word(name, block)?;
-                let Some([first, last]) = block_ends(block.trim()) else {
+                let Some([first, last]) =
+                    parse_block(block).map(|block| [block.start().to_bits(), block.end().to_bits()])
+                else {
                     return refuse(format_args!("`{block}`, which is no CIDR block"));
                 };
                 Ok(self
@@ -104,15 +105,4 @@ impl Writer {
 pub fn word<'e>(function: &str, arg: &'e Expr) -> Result<&'e str, Refusal> {
     let text = arg.as_literal().and_then(Value::as_str);
     text.map_or_else(|| refuse(format_args!("`{function}` with a pattern, format or unit that is no literal")), Ok)
-}
-
-fn block_ends(block: &str) -> Option<[u128; 2]> {
-    let (address, prefix) = block.split_once('/').map_or((block, None), |(address, prefix)| (address, Some(prefix)));
-    let (address, bits) = match address.parse().ok()? {
-        IpAddr::V4(address) => (address.to_ipv6_mapped(), 32_u32),
-        IpAddr::V6(address) => (address, 128),
-    };
-    let host_bits = bits.checked_sub(prefix.map_or(Some(bits), |prefix| prefix.parse().ok())?)?;
-    let hosts = u128::MAX.checked_shr(128 - host_bits).unwrap_or(0);
-    Some([address.to_bits() & !hosts, address.to_bits() | hosts])
 }

@@ -1,7 +1,7 @@
 //! Casts to times, and the functions on times that take a unit or a zone.
 
 use leeway_plan::ir::{CastRule, Expr};
-use leeway_values::time::{MICROS_PER_DAY, MICROS_PER_HOUR, Unit, WeekMode, Zone};
+use leeway_values::time::{MICROS_PER_DAY, Unit, WeekMode, Zone};
 use leeway_values::{Type, Value};
 
 use super::call::word;
@@ -47,6 +47,7 @@ impl Writer {
             let Some(unit) = unit.map(|unit| word(name, unit)).transpose()? else { return Ok(Unit::DAY) };
             Unit::parse(unit).map_or_else(|| refuse(format_args!("`{unit}`, which is no unit of time")), Ok)
         };
+        let zone = |zone| word(name, zone).map(|zone| Zone::parse_for_conversion(zone.as_bytes()));
         Ok(Some(match (name, args) {
             ("adddate" | "date_add", [time, count, rest @ ..]) => self.shift(time, count, unit(rest.first())?, 1)?,
             ("subdate" | "date_sub", [time, count, rest @ ..]) => self.shift(time, count, unit(rest.first())?, -1)?,
@@ -59,8 +60,8 @@ impl Writer {
             },
             ("span_time", [time, count, of, origin @ ..]) => self.span(time, count, unit(Some(of))?, origin.first())?,
             ("extract", [part, time]) => self.extract(&word(name, part)?.to_ascii_lowercase(), &self.expr(time)?)?,
-            ("convert_tz", [time, from, to]) => self.convert(time, zone(word(name, from)?), zone(word(name, to)?))?,
-            ("datetime", [time, to]) => self.convert(time, Some(Zone::UTC), zone(word(name, to)?))?,
+            ("convert_tz", [time, from, to]) => self.convert(time, zone(from)?, zone(to)?)?,
+            ("datetime", [time, to]) => self.convert(time, Some(Zone::UTC), zone(to)?)?,
             ("datetime", [time]) if time.ty.is_temporal() => self.expr(time)?,
             ("datetime", [text]) => self.apply("local_time", &[&self.expr(text)?]),
             _ => return Ok(None),
@@ -129,9 +130,4 @@ fn size(unit: Unit) -> i64 {
         Unit::Months(months) => months,
         fixed => fixed.width().unwrap_or(i64::MAX),
     }
-}
-
-fn zone(name: &str) -> Option<Zone> {
-    let offsets = -14 * MICROS_PER_HOUR + 1..=14 * MICROS_PER_HOUR;
-    Zone::parse(name.as_bytes()).filter(|zone| !matches!(zone, Zone::Offset(offset) if !offsets.contains(offset)))
 }

@@ -1,11 +1,12 @@
 //! One value, read as each of the types that are not text.
 
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::Ipv6Addr;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use arrow::array::{Array, ArrayAccessor, ArrayRef, AsArray};
 use arrow::datatypes::{DataType, Date32Type, Float64Type, Int64Type, Time64MicrosecondType, TimestampMicrosecondType};
 use leeway_values::any::STRING_MARK;
+use leeway_values::ip::parse_address;
 use leeway_values::number::{Number, is_missing};
 use leeway_values::time::{self, MICROS_PER_DAY};
 use leeway_values::time_format::TimeFormat;
@@ -176,7 +177,7 @@ impl<'a> Scalar<'a> {
     pub fn ip(self) -> Option<Ipv6Addr> {
         match self {
             Scalar::Ip(address) => Some(address),
-            Scalar::Text(text) => str::from_utf8(text).ok()?.trim().parse::<IpAddr>().ok().map(crate::ip::widen),
+            Scalar::Text(text) => parse_address(str::from_utf8(text).ok()?),
             _ => None,
         }
     }

@@ -18,8 +18,6 @@ pub const DAYS_TO_EPOCH: i64 = 719_528;
 /// MySQL's range of Unix times, which ends in January 3001.
 const UNIX_TIMES: Range<i64> = 0..32_536_771_200 * MICROS_PER_SECOND;
 
-const OFFSETS: Range<i64> = -14 * MICROS_PER_HOUR + 1..14 * MICROS_PER_HOUR + 1;
-
 pub fn bind(name: &str, arguments: &[Argument], returns: &Type) -> Bound {
     let (returns, temporal) = (returns.clone(), is_temporal(arguments, 0));
     match name {
@@ -139,11 +137,7 @@ fn make_time(hour: f64, minute: f64, second: f64) -> Option<Result<Time, Failure
 
 /// A text that names no zone makes the result null.
 fn zone(arguments: &[Argument], index: usize) -> Result<Compiled<Option<Zone>>, String> {
-    Compiled::new(arguments, index, |name| Ok(parse_zone(name.as_bytes())))
-}
-
-fn parse_zone(name: &[u8]) -> Option<Zone> {
-    Zone::parse(name).filter(|zone| !matches!(zone, Zone::Offset(offset) if !OFFSETS.contains(offset)))
+    Compiled::new(arguments, index, |name| Ok(Zone::parse_for_conversion(name.as_bytes())))
 }
 
 /// Each row's time on the clock, and the zone that its text names, if it does.
@@ -158,7 +152,7 @@ fn local_times(call: &Call, temporal: bool) -> Result<LocalTimes, String> {
     Ok(Box::new(move |row| {
         let text = texts.get(row)?.as_bytes();
         match (10..text.len()).find(|at| matches!(text[*at], b'+' | b'-' | b'Z')) {
-            Some(at) => Some((parse_timestamp(&text[..at])?, Some(parse_zone(&text[at..])?))),
+            Some(at) => Some((parse_timestamp(&text[..at])?, Some(Zone::parse_for_conversion(&text[at..])?))),
             None => Some((parse_timestamp(text)?, None)),
         }
     }))

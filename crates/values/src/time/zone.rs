@@ -40,6 +40,12 @@ impl Zone {
         }
     }
 
+    /// The same, within the offsets that `convert_tz` takes: -13:59 to +14:00.
+    pub fn parse_for_conversion(text: &[u8]) -> Option<Zone> {
+        let offsets = -14 * MICROS_PER_HOUR + 1..=14 * MICROS_PER_HOUR;
+        Zone::parse(text).filter(|zone| !matches!(zone, Zone::Offset(offset) if !offsets.contains(offset)))
+    }
+
     /// What this zone's clocks show at an instant.
     pub fn to_local(self, instant: i64) -> Option<i64> {
         instant.checked_add(self.offset_at(instant)?)
