@@ -40,6 +40,10 @@ impl Analyzer<'_> {
                 _ => operands.push(self.expr(rows, arg)?),
             }
         }
+        // Only the table knows that an interval is one argument.
+        if operands.len() > args.len() {
+            return self.call(canonical, &operands, span);
+        }
         if let Some(result) = self.conditional(canonical, &operands, span)? {
             return Ok(result);
         }
