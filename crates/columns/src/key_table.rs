@@ -16,9 +16,9 @@ use foldhash::fast::RandomState;
 
 use crate::{INLINE_BYTES, Nulls, prefetch, primitives, to_texts};
 
-const BLOCK_ROWS: usize = 512;
+const BLOCK_ROWS: usize = 2048;
 /// The time of so many lookups is enough for one fetch.
-const LEAD_ROWS: usize = 8;
+const LEAD_ROWS: usize = 16;
 /// A smaller table stays in the processor's cache.
 const LEAST_COLD_SLOTS: usize = 1 << 15;
 const PAGE_BYTES: usize = 16 << 20;
@@ -69,11 +69,13 @@ impl KeyTable {
     /// Appends the group of each of these rows. The keys must have the table's types.
     pub fn intern(&mut self, keys: &[&dyn Array], rows: Range<usize>, groups: &mut Vec<usize>) {
         let columns: Vec<_> = keys.iter().map(|key| Column::of(*key)).collect();
-        let mut cells = vec![0; BLOCK_ROWS.min(rows.len()) * keys.len()];
+        let mut hashes = vec![0; BLOCK_ROWS.min(rows.len())];
+        let mut cells = vec![0; hashes.len() * keys.len()];
         groups.reserve(rows.len());
         for start in rows.clone().step_by(BLOCK_ROWS) {
-            let (block, mut hashes) = (start..rows.end.min(start + BLOCK_ROWS), [0; BLOCK_ROWS]);
+            let block = start..rows.end.min(start + BLOCK_ROWS);
             let (cells, hashes) = (&mut cells[..block.len() * keys.len()], &mut hashes[..block.len()]);
+            hashes.fill(0);
             for (at, (column, key)) in columns.iter().zip(keys).enumerate() {
                 self.read(column, *key, block.clone(), cells[at..].iter_mut().step_by(keys.len()), hashes);
             }
@@ -165,7 +167,8 @@ impl KeyTable {
             let slot = select_unpredictable(is_its(first), first, select_unpredictable(is_its(second), second, 0));
             slot as u32 as usize * width
         };
-        prefetch(&self.slots, self.place(hashes[3 * LEAD_ROWS]));
+        // A slot's neighbours may be in the next line of the cache.
+        [0, 2].into_iter().for_each(|step| prefetch(&self.slots, self.place(hashes[3 * LEAD_ROWS]) + step));
         let cells = likely_cells(hashes[2 * LEAD_ROWS]);
         (cells..cells + width).for_each(|cell| prefetch(&self.cells, cell));
         if self.pages.is_empty() {
