@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, Decimal128Array, Int64Array};
+use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::{DataType, Decimal128Type, Int64Type};
 use datafusion::common::Result;
+use leeway_columns::primitives;
 use leeway_plan::ir::Blame;
 use leeway_values::Type;
 
@@ -33,8 +34,7 @@ impl Total {
     }
 
     fn add(&mut self, value: i128) {
-        // Among many groups, a branch on what is there would wait for it to be fetched.
-        self.0 = std::hint::select_unpredictable(self.get().is_none(), 0, self.0) + value;
+        self.0 = self.get().unwrap_or(0) + value;
     }
 }
 
@@ -69,11 +69,11 @@ impl Fold for WholeSum {
     }
 
     fn partials(&self, sums: Vec<Total>) -> Result<ArrayRef> {
-        Ok(Arc::new(Decimal128Array::from_iter(sums.into_iter().map(Total::get)).with_data_type(self.partial_type())))
+        Ok(Arc::new(primitives::<Decimal128Type>(sums.into_iter().map(Total::get)).with_data_type(self.partial_type())))
     }
 
     fn results(&self, sums: Vec<Total>) -> Result<ArrayRef> {
-        narrow(&sums.into_iter().map(Total::get).collect::<Vec<_>>(), self.blame.as_ref(), &self.ledger)
+        narrow(sums.len(), |group| sums[group].get(), self.blame.as_ref(), &self.ledger)
     }
 }
 
@@ -86,11 +86,16 @@ fn add(sums: &mut [Total], values: impl Iterator<Item = Option<i128>>, groups: &
 }
 
 /// Exact sums as `bigint`. Those that do not fit are blamed.
-pub fn narrow(sums: &[Option<i128>], blame: Option<&Blame>, ledger: &Ledger) -> Result<ArrayRef> {
-    let narrowed: Int64Array = sums.iter().map(|sum| i64::try_from((*sum)?).ok()).collect();
-    if let Some(blame) = blame {
-        let rows: Vec<_> = (0..sums.len()).filter(|row| sums[*row].is_some() && narrowed.is_null(*row)).collect();
-        let describe = |row: usize| format!("the sum {}, an overflow", sums[row].unwrap_or_default());
+pub fn narrow(
+    count: usize,
+    sum: impl Fn(usize) -> Option<i128>,
+    blame: Option<&Blame>,
+    ledger: &Ledger,
+) -> Result<ArrayRef> {
+    let narrowed = primitives::<Int64Type>((0..count).map(|row| i64::try_from(sum(row)?).ok()));
+    if let Some(blame) = blame.filter(|_| narrowed.null_count() > 0) {
+        let rows: Vec<_> = (0..count).filter(|row| sum(*row).is_some() && narrowed.is_null(*row)).collect();
+        let describe = |row: usize| format!("the sum {}, an overflow", sum(row).unwrap_or_default());
         ledger.report(
             blame,
             Misfits { needed: &Type::BigInt, computed: true, rows: &rows, ids: None, describe: &describe },

@@ -45,7 +45,8 @@ pub fn aggregate(
         }
         F::Sum(blame) if aggregate.value.ty.is_whole() => {
             let integers = values.as_primitive::<Int64Type>();
-            narrow(&sweep.fold(|row| i128::from(integers.value(row)), |a, b| a + b), blame.as_ref(), ledger)?
+            let sums = sweep.fold(|row| i128::from(integers.value(row)), |a, b| a + b);
+            narrow(sums.len(), |row| sums[row], blame.as_ref(), ledger)?
         }
         F::Sum(_) | F::Average => {
             let doubles = values.as_primitive::<Float64Type>();
