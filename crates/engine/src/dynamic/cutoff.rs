@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use arrow::array::{Array, ArrayRef, BooleanArray};
+use arrow::array::{Array, ArrayRef};
 use arrow::buffer::BooleanBuffer;
 use arrow::compute::kernels::cmp;
 use arrow::compute::{SortOptions, sort_to_indices};
@@ -55,21 +55,35 @@ impl Cutoff {
 
     pub fn test(&self, keys: &[ArrayRef]) -> Result<BooleanBuffer> {
         let rows = keys.first().map_or(0, Array::len);
-        let (mut ahead, mut tied) = (BooleanBuffer::new_unset(rows), BooleanBuffer::new_set(rows));
-        for ((bound, options), key) in self.0.iter().zip(keys).take_while(|(_, key)| is_comparable(key)) {
-            let valid = key.nulls().map_or_else(|| BooleanBuffer::new_set(rows), |nulls| nulls.inner().clone());
-            let (before, equal) = if bound.is_null() {
-                (if options.nulls_first { BooleanBuffer::new_unset(rows) } else { valid.clone() }, !&valid)
-            } else {
-                let bound = bound.to_scalar()?;
-                let holds = |tests: BooleanArray| tests.values() & &valid;
-                let before = holds(if options.descending { cmp::gt(key, &bound)? } else { cmp::lt(key, &bound)? });
-                (if options.nulls_first { &before | &!&valid } else { before }, holds(cmp::eq(key, &bound)?))
-            };
-            (ahead, tied) = (&ahead | &(&tied & &before), &tied & &equal);
+        let keys = self.0.iter().zip(keys).take_while(|(_, key)| is_comparable(key)).collect_vec();
+        // From the last key back, a row passes if it is before the bound, or level with it and passing so far.
+        let mut passing = None;
+        for (bound, key) in keys.into_iter().rev() {
+            let no_later = precede(key, bound, true)?;
+            passing = Some(match passing {
+                Some(passing) => &precede(key, bound, false)? | &(&no_later & &passing),
+                None => no_later,
+            });
         }
-        Ok(&ahead | &tied)
+        Ok(passing.unwrap_or_else(|| BooleanBuffer::new_set(rows)))
     }
+}
+
+/// The rows that sort before a bound, and `with_ties` also those level with it.
+fn precede(key: &ArrayRef, (bound, options): &(ScalarValue, SortOptions), with_ties: bool) -> Result<BooleanBuffer> {
+    let valid = key.nulls().map_or_else(|| BooleanBuffer::new_set(key.len()), |nulls| nulls.inner().clone());
+    let (values, nulls) = if bound.is_null() {
+        (BooleanBuffer::collect_bool(key.len(), |_| !options.nulls_first), with_ties)
+    } else {
+        let compare = match (options.descending, with_ties) {
+            (false, false) => cmp::lt,
+            (false, true) => cmp::lt_eq,
+            (true, false) => cmp::gt,
+            (true, true) => cmp::gt_eq,
+        };
+        (compare(key, &bound.to_scalar()?)?.values().clone(), options.nulls_first)
+    };
+    Ok(if nulls { &values | &!&valid } else { &values & &valid })
 }
 
 fn is_comparable(key: &ArrayRef) -> bool {
