@@ -46,6 +46,10 @@ impl AsyncRead for Socket {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
         // TLS, for one, may wait for an answer without flushing again.
         _ = self.as_mut().poll_flush(cx)?;
+        if self.patience > 0 {
+            // A driver pings again as soon as it is answered. The flush has asked for another poll.
+            return Poll::Pending;
+        }
         Pin::new(&mut self.stream).poll_read(cx, buffer)
     }
 }

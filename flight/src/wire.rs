@@ -17,8 +17,8 @@ use crate::download::Message;
 use crate::metadata::types;
 use crate::status::{self, Result};
 
-/// Half of what gRPC clients accept by default.
-const MESSAGE_BYTES: usize = 2 << 20;
+/// gRPC clients accept 4 MiB by default.
+const MESSAGE_BYTES: usize = 3 << 20;
 
 /// The `app_metadata` of a result's last message.
 #[derive(Serialize, Deserialize)]

@@ -29,8 +29,8 @@ use crate::scan::Scan;
 use crate::split::{Share, split};
 use crate::{Engine, Error, ErrorKind, Result, Session, client, portable};
 
-/// So many rows stay in the processor's cache while they are converted and sent.
-const CLIENT_ROWS: usize = 16 << 10;
+/// Each batch wakes several threads, here and in the client. Larger ones would seldom fit in a message.
+const CLIENT_ROWS: usize = 32 << 10;
 
 /// A planned statement, over the files as they were when it was prepared. It may be executed many times.
 #[derive(Clone)]

@@ -24,8 +24,8 @@ use crate::metrics::Metrics;
 use crate::status::{self, Result};
 use crate::{Config, wire};
 
-/// How many messages may wait for the network. gRPC clients widen their window only if there is enough to fill it.
-const READ_AHEAD: usize = 16;
+/// How many messages may wait for the network.
+const READ_AHEAD: usize = 4;
 /// After waiting this long for its client, a statement lets another have its turn.
 const SLOW_CLIENT: Duration = Duration::from_secs(1);
 
