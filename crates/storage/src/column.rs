@@ -1,5 +1,7 @@
 //! One path's values in one chunk.
 
+use std::cmp::Ordering;
+
 use arrow::array::{Array, ArrayRef, ArrowNativeTypeOp, ArrowNumericType, AsArray};
 use arrow::compute::{max, min};
 use arrow::datatypes::{DataType, Float64Type, Int64Type, TimestampMicrosecondType};
@@ -86,4 +88,32 @@ impl Bounds {
     pub fn new(range: Option<(Value, Value)>, nulls: usize) -> Bounds {
         Bounds { range, nulls, ..Bounds::default() }
     }
+
+    /// Those of two columns together, each given with its length.
+    pub(crate) fn join(self, rows: usize, other: &Bounds, other_rows: usize) -> Bounds {
+        let (range, spelled) = if self.nulls == rows {
+            (other.range.clone(), other.spelled)
+        } else if other.nulls == other_rows {
+            (self.range, self.spelled)
+        } else {
+            let range = self.range.zip(other.range.as_ref()).and_then(|((least, greatest), (low, high))| {
+                Some((further(least, low, Ordering::Less)?, further(greatest, high, Ordering::Greater)?))
+            });
+            (range, self.spelled.zip(other.spelled).map(|(own, other)| (own.0.min(other.0), own.1.max(other.1))))
+        };
+        Bounds { spelled, ..Bounds::new(range, self.nulls + other.nulls) }
+    }
+}
+
+/// None for ends of different types.
+fn further(end: Value, other: &Value, direction: Ordering) -> Option<Value> {
+    let order = match (other, &end) {
+        (Value::Integer(other), Value::Integer(end)) | (Value::Timestamp(other), Value::Timestamp(end)) => {
+            other.cmp(end)
+        }
+        (Value::Double(other), Value::Double(end)) => other.total_cmp(end),
+        (Value::String(other), Value::String(end)) => other.cmp(end),
+        _ => return None,
+    };
+    Some(if order == direction { other.clone() } else { end })
 }

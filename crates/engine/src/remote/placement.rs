@@ -46,8 +46,7 @@ pub fn place(scan: Arc<Scan>, run: &Run) -> Result<Plan> {
         return Ok(OperatorExec::plan(scan, None));
     };
     let mut owned = Vec::new();
-    let in_order = scan.parts().iter().sorted_by_key(|part| part.ordinal);
-    for (file, parts) in &in_order.chunk_by(|part| part.chunk.file()) {
+    for (file, parts) in &scan.parts().iter().chunk_by(|part| part.chunk.file()) {
         let mut offset = 0;
         for part in parts {
             // By rendezvous hashing, a worker that comes or goes moves only its own files.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use datafusion::common::ScalarValue;
 use leeway_functions::{Kernel, TIME_ZONE, arrow_type, bind_cast};
 use leeway_plan::ir::CastRule;
+use leeway_storage::Bounds;
 use leeway_values::{Type, Value};
 
 use super::program::{Stored, needs_text};
@@ -22,6 +23,20 @@ pub enum Measure {
     Cast(Arc<Measure>, Cast),
 }
 
+/// The rows that a range is of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    Chunk,
+    /// All of the chunk's file.
+    File,
+}
+
+impl Reach {
+    fn bounds(self, part: &Part, path: &str) -> Option<Bounds> {
+        if self == Reach::Chunk { part.chunk.bounds(path) } else { part.chunk.file_bounds(path) }
+    }
+}
+
 pub struct Cast {
     to: Type,
     rule: CastRule,
@@ -36,18 +51,23 @@ impl Measure {
     }
 
     pub fn range(&self, part: &Part) -> Option<Range> {
+        self.range_over(Reach::Chunk, part)
+    }
+
+    pub fn range_over(&self, reach: Reach, part: &Part) -> Option<Range> {
         let text = |text: &str| Some(Range::only(ScalarValue::Utf8View(Some(text.to_owned()))));
         match self {
             Measure::Stored(stored) => {
                 let Some(path) = stored.path(part) else { return Some(Range::only(ScalarValue::Null)) };
-                let bounds = part.chunk.bounds(path)?;
+                let bounds = reach.bounds(part, path)?;
                 let ends = match bounds.range {
                     Some((least, greatest)) => Some((scalar(least), scalar(greatest))),
-                    None if bounds.nulls == part.chunk.rows() => None,
+                    None if reach == Reach::Chunk && bounds.nulls == part.chunk.rows() => None,
                     None => return None,
                 };
                 Some(Range { ends, has_nulls: bounds.nulls > 0 })
             }
+            Measure::Row | Measure::File if reach == Reach::File => None,
             Measure::Row => {
                 let (first, last) = (part.first_row_id(), part.last_row_id());
                 Some(Range { ends: Some((first.into(), last.into())), has_nulls: false })
@@ -57,8 +77,8 @@ impl Measure {
             Measure::Constant(value) => Some(Range::only(value.clone())),
             Measure::Cast(value, cast) => {
                 let is_numeric = cast.to.is_number() || matches!(cast.to, Type::Exact | Type::Rank);
-                let spelled = is_numeric.then(|| value.spelled(part)).flatten();
-                let Range { ends, has_nulls } = spelled.or_else(|| value.range(part))?;
+                let spelled = is_numeric.then(|| value.spelled(reach, part)).flatten();
+                let Range { ends, has_nulls } = spelled.or_else(|| value.range_over(reach, part))?;
                 let Some(ends) = ends else { return Some(Range { ends, has_nulls }) };
                 Some(Range { ends: Some(cast.apply(ends)?), has_nulls })
             }
@@ -75,9 +95,9 @@ impl Measure {
     }
 
     /// The range of a field that has drifted to text, as the numbers that it spells.
-    fn spelled(&self, part: &Part) -> Option<Range> {
+    fn spelled(&self, reach: Reach, part: &Part) -> Option<Range> {
         let Measure::Stored(stored) = self else { return None };
-        let bounds = part.chunk.bounds(stored.path(part)?)?;
+        let bounds = reach.bounds(part, stored.path(part)?)?;
         let (least, greatest) = bounds.spelled?;
         Some(Range { ends: Some((least.into(), greatest.into())), has_nulls: bounds.nulls > 0 })
     }

@@ -16,13 +16,14 @@ mod merge;
 mod ordered;
 mod program;
 mod prune;
+mod queue;
 mod rows;
 mod top;
 mod totals;
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use arrow::datatypes::SchemaRef;
 use datafusion::common::Result;
@@ -42,9 +43,10 @@ pub use self::counts::Counts;
 use self::groups::Grouping;
 pub use self::merge::MergeGroups;
 use self::program::Program;
+use self::queue::Queue;
 use self::rows::Rows;
 use crate::Progress;
-use crate::dynamic::{Key, Subscription, best, compare};
+use crate::dynamic::{Key, Subscription};
 use crate::expr::{Layout, column_name};
 use crate::operator::{Batches, Operator};
 use crate::run::Run;
@@ -91,7 +93,7 @@ pub struct Scan {
     /// Its rows go straight to the client, so they may leave as dictionaries, whatever its schema says.
     pub is_last: AtomicBool,
     /// The queue of the current pass, and the partitions that have joined it.
-    pass: Mutex<(Arc<Queue>, HashSet<usize>)>,
+    pass: Mutex<Option<(Arc<Queue>, HashSet<usize>)>>,
     metrics: ExecutionPlanMetricsSet,
     tally: Tally,
 }
@@ -108,28 +110,17 @@ struct Tally {
     files_read: Mutex<HashSet<String>>,
 }
 
-/// How many of the scan's parts have been taken.
-#[derive(Debug, Default)]
-struct Queue(AtomicUsize);
+impl Tally {
+    fn skip(&self, parts: &[Part]) {
+        self.chunks_skipped.add(parts.len());
+        self.rows_skipped.add(parts.iter().map(|part| part.chunk.rows()).sum());
+        self.bytes_skipped.add(parts.iter().map(|part| part.chunk.bytes() as usize).sum());
+    }
+}
 
 impl Scan {
-    pub fn new(spec: ScanSpec, mut parts: Vec<Part>, run: &Run) -> Result<Scan> {
+    pub fn new(spec: ScanSpec, parts: Vec<Part>, run: &Run) -> Result<Scan> {
         let program = Program::new(&spec, run)?;
-        let ranked = program.dynamic.iter().zip(&spec.subscriptions).find(|(_, subscription)| subscription.ranked);
-        if let Some((dynamic, subscription)) = ranked
-            && !matches!(spec.shape, Shape::InOrder { .. } | Shape::Firsts { .. })
-            && let Some(measure) = program.measure(dynamic.keys[0])
-        {
-            let options = subscription.keys[0].options();
-            let promise = |part: Part| (measure.range(&part).map(|range| best(&range, options)), part);
-            let mut promising = parts.into_iter().map(promise).collect_vec();
-            // Chunks with no bounds must be read whatever the cutoff, and are cheaper to sift once it is tight.
-            promising.sort_by(|(left, _), (right, _)| match left.as_ref().zip(right.as_ref()) {
-                Some((left, right)) => compare(left, right, options),
-                None => left.is_none().cmp(&right.is_none()),
-            });
-            parts = promising.into_iter().map(|(_, part)| part).collect();
-        }
         let outputs = Layout::new(spec.outputs.clone());
         let grouping = match &spec.shape {
             Shape::Groups { keys, aggregates } => Some(Grouping::new(keys, aggregates, &outputs, &run.ledger)?),
@@ -193,15 +184,15 @@ impl Scan {
     /// A partition that runs again, as a join's input may after it spills, starts another pass.
     fn queue(&self, partition: usize) -> Arc<Queue> {
         let mut pass = self.pass.lock();
-        if !pass.1.insert(partition) {
-            *pass = (Arc::default(), HashSet::from_iter([partition]));
-        }
-        pass.0.clone()
+        pass.take_if(|(_, joined)| joined.contains(&partition));
+        let (queue, joined) = pass.get_or_insert_with(|| (Arc::new(Queue::new(self)), HashSet::default()));
+        joined.insert(partition);
+        queue.clone()
     }
 
     /// The rows that pass the filters, in the next chunk that has any.
     async fn next(self: &Arc<Self>, queue: &Queue) -> Result<Option<Rows>> {
-        while let Some(part) = self.parts.get(queue.0.fetch_add(1, Ordering::Relaxed)) {
+        while let Some(part) = queue.take(self) {
             if let Some(rows) = Rows::select(self, part).await? {
                 return Ok(Some(rows));
             }

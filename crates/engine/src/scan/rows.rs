@@ -16,6 +16,7 @@ use leeway_storage::Form;
 
 use super::Scan;
 use super::coded::{choose, is_text, is_true, matching};
+use super::measure::Reach;
 use super::program::{Coding, Dynamic, Slot, Source};
 use super::prune::Outcomes;
 use crate::Error;
@@ -51,9 +52,7 @@ impl Rows {
     pub async fn select(scan: &Arc<Scan>, part: &Part) -> Result<Option<Rows>> {
         let tally = &scan.tally;
         let Some(mut filters) = Rows::undecided_filters(scan, part).await? else {
-            tally.chunks_skipped.add(1);
-            tally.rows_skipped.add(part.chunk.rows());
-            tally.bytes_skipped.add(part.chunk.bytes() as usize);
+            tally.skip(std::slice::from_ref(part));
             return Ok(None);
         };
         let part = &scan.fetch(part, &mut filters).await?;
@@ -88,13 +87,10 @@ impl Rows {
 
     /// The slots of the filters that some rows may fail. None if it is known that no row passes.
     async fn undecided_filters(scan: &Arc<Scan>, part: &Part) -> Result<Option<Vec<usize>>> {
-        let program = &scan.program;
-        for dynamic in &program.dynamic {
-            let ranges = dynamic.keys.iter().map(|key| program.measure(*key)?.range(part));
-            if dynamic.filter.current().is_some_and(|constraint| !constraint.admits(ranges)) {
-                return Ok(None);
-            }
+        if !scan.may_be_wanted(Reach::Chunk, part) {
+            return Ok(None);
         }
+        let program = &scan.program;
         let mut undecided = Vec::new();
         for filter in &program.filters {
             let outcomes = filter.test.outcomes(part);

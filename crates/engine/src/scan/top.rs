@@ -35,7 +35,7 @@ pub fn run(scan: Arc<Scan>, keys: &[Key], count: usize, filter: u32) -> Result<B
     let (own, first_key) = own.zip(keys.first()).ok_or_else(|| internal_datafusion_err!("a top with no filter"))?;
     let key = first_key.clone();
     let (first_key, leaders) = (first_key.options(), Mutex::new(Leaders::new(keys, count)?));
-    let contest = Arc::new(Contest { scan, queue: Queue::default(), own, first_key, count, leaders });
+    let contest = Arc::new(Contest { queue: Queue::new(&scan), scan, own, first_key, count, leaders });
     Ok(stream::once(async move {
         contest.scan.seed_cutoff(own, &key, count).await?;
         try_join_all((0..contest.scan.threads).map(|_| spawn(contest.clone().sift()))).await?;

@@ -134,6 +134,17 @@ impl Chunk {
         self.origin.partition.bounds(path, self.rows()).or_else(|| self.part().bounds(path).cloned())
     }
 
+    /// The same for its whole file.
+    pub fn file_bounds(&self, path: &str) -> Option<Bounds> {
+        let Origin { partition, known, .. } = self.origin.as_ref();
+        partition.bounds(path, self.rows()).or_else(|| known.bounds.get(path).cloned())
+    }
+
+    /// Whether [`Chunk::file_bounds`] of the one hold for the other.
+    pub fn shares_file(&self, other: &Chunk) -> bool {
+        Arc::ptr_eq(&self.origin, &other.origin)
+    }
+
     /// Its whole file, for another engine to read.
     pub async fn data_file(&self) -> Result<DataFile> {
         let (Origin { store, index, partition, .. }, input) = (self.origin.as_ref(), self.input());

@@ -21,6 +21,8 @@ pub struct Known {
     pub covered: Demand,
     /// The paths whose columns have been read, and so whose bounds the parts have.
     pub bounded: BTreeSet<String>,
+    /// Those of all the parts together.
+    pub bounds: BTreeMap<String, Bounds>,
     pub bad: Option<BadRecords>,
     pub unfinished: Option<BadRecords>,
 }
@@ -98,12 +100,23 @@ fn is_read_as_written(field: &MappedField) -> bool {
 
 impl Known {
     pub fn nothing(input: Arc<Input>) -> Known {
-        let (parts, profiles, covered, bounded) = Default::default();
-        Known { input, parts, profiles, covered, bounded, bad: None, unfinished: None }
+        let (parts, profiles, covered, bounded, bounds) = Default::default();
+        Known { input, parts, profiles, covered, bounded, bounds, bad: None, unfinished: None }
     }
 
     pub fn rows(&self) -> u64 {
         self.parts.iter().map(|part| part.rows as u64).sum()
+    }
+
+    /// Finds the file's bounds from its parts'.
+    pub fn join_bounds(&mut self) {
+        let joined = |path: &String| {
+            let mut each = self.parts.iter().map(|part| (part.bounds(path), part.rows));
+            each.try_fold((Bounds::default(), 0), |(all, rows), (more, more_rows)| {
+                Some((all.join(rows, more?, more_rows), rows + more_rows))
+            })
+        };
+        self.bounds = self.bounded.iter().filter_map(|path| Some((path.clone(), joined(path)?.0))).collect();
     }
 
     /// The paths whose profiles are good only for a query that does not examine them.
@@ -142,7 +155,7 @@ impl Known {
 impl Weight for Known {
     fn weight(&self) -> usize {
         const ENTRY: usize = 128;
-        let names = self.profiles.keys().chain(&self.covered.paths).chain(&self.bounded);
+        let names = self.profiles.keys().chain(&self.covered.paths).chain(&self.bounded).chain(self.bounds.keys());
         let parts = self.parts.iter().map(|part| part.places.weight() + (part.bounds.len() + 2) * ENTRY);
         names.map(|name| name.len() + ENTRY).chain(parts).sum()
     }

@@ -50,6 +50,7 @@ impl Store {
         if let Some(earlier) = earlier {
             known.absorb(&earlier);
         }
+        known.join_bounds();
         let known = Arc::new(known);
         self.caches.known.insert(file.clone(), known.clone());
         Ok(known)

@@ -124,3 +124,16 @@ async fn a_compressed_file_is_read_again_in_any_order() {
     }
     assert_eq!(end, 0);
 }
+
+#[tokio::test]
+async fn a_file_has_bounds_only_where_its_chunks_have_one_type() {
+    let lines = br#"{"n":5,"mixed":1,"spelled":"30"}
+{"n":null,"mixed":0.5}
+{"n":-2,"mixed":3,"spelled":"4"}
+"#;
+    let data = Data::with(&[("a.ndjson", lines)], Options { chunk_bytes: 1, ..Options::default() });
+    let last = data.chunks(&["n", "mixed", "spelled"]).await.remove(2);
+    let [n, mixed, spelled] = ["n", "mixed", "spelled"].map(|path| last.file_bounds(path).unwrap());
+    assert_eq!((n.range, n.nulls), (Some((leeway_values::Value::Integer(-2), leeway_values::Value::Integer(5))), 1));
+    assert_eq!((mixed.range, spelled.spelled), (None, Some((4, 30))));
+}

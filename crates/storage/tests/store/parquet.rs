@@ -117,6 +117,7 @@ async fn statistics_bound_a_row_group_and_a_few_rows_read_a_few_pages() {
     let data = Data::new(&[("a.parquet", &bytes)]);
     let second = data.chunks(&["n"]).await.remove(1);
     assert_eq!(second.bounds("n").unwrap().range, Some((Value::Integer(2000), Value::Integer(3999))));
+    assert_eq!(second.file_bounds("n").unwrap().range, Some((Value::Integer(0), Value::Integer(3999))));
     assert_eq!(second.place(11), "a.parquet row 2012");
     let few = second.read(&[("s".to_owned(), Form::Native)], Some(&[11, 1999])).await.unwrap();
     assert_eq!(texts(&few.columns[0]), ["row 2011", "row 3999"]);
