@@ -40,8 +40,8 @@ impl Analyzer<'_> {
                 _ => operands.push(self.expr(rows, arg)?),
             }
         }
-        // Only the table knows that an interval is one argument.
-        if operands.len() > args.len() {
+        // Only `typeof` and the table know that an interval is one argument.
+        if operands.len() > args.len() && canonical != "typeof" {
             return self.call(canonical, &operands, span);
         }
         if let Some(result) = self.conditional(canonical, &operands, span)? {
