@@ -4,8 +4,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use arrow::array::{BooleanArray, RecordBatch, UInt32Array};
-use arrow::compute::{filter_record_batch, take};
+use arrow::array::{BooleanArray, RecordBatch};
+use arrow::compute::filter_record_batch;
 use arrow::datatypes::SchemaRef;
 use datafusion::common::Result;
 use datafusion::execution::TaskContext;
@@ -14,9 +14,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::dynamic::{Cutoff, Key};
 use crate::operator::{Batches, Operator};
-
-/// A finer sample would cost more than it saves.
-const LEAST_STRIDE: usize = 8;
 
 /// The first `count` rows by the key in this column.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,14 +27,10 @@ pub struct Race {
 pub struct Contenders(pub SchemaRef, pub Race);
 
 impl Race {
-    /// Those rows, their ties, and some others: all that are no worse than the winners of an even sample.
+    /// Those rows, their ties, and some others.
     pub fn contenders(&self, rows: RecordBatch) -> Result<RecordBatch> {
-        let (key, stride) = (rows.column(self.column), (rows.num_rows() / self.count.max(1)).isqrt());
-        if stride < LEAST_STRIDE {
-            return Ok(rows);
-        }
-        let sample = take(key, &UInt32Array::from_iter_values((0..key.len() as u32).step_by(stride)), None)?;
-        let Some(cutoff) = Cutoff::of_batch(&sample, self.key.options(), self.count)? else { return Ok(rows) };
+        let key = rows.column(self.column);
+        let Some(cutoff) = Cutoff::of_sample(key, self.key.options(), self.count)? else { return Ok(rows) };
         Ok(filter_record_batch(&rows, &BooleanArray::from(cutoff.test(std::slice::from_ref(key))?))?)
     }
 }

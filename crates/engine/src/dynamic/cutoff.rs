@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use arrow::array::{Array, ArrayRef};
+use arrow::array::{Array, ArrayRef, UInt32Array};
 use arrow::buffer::BooleanBuffer;
 use arrow::compute::kernels::cmp;
-use arrow::compute::{SortOptions, sort_to_indices};
+use arrow::compute::{SortOptions, sort_to_indices, take};
 use arrow::row::{OwnedRow, RowConverter, SortField};
 use datafusion::common::{Result, ScalarValue};
 use itertools::Itertools;
@@ -34,6 +34,18 @@ impl Cutoff {
         let leaders = sort_to_indices(first_key, Some(options.nulls_first()), Some(count + nulls_skipped))?;
         let last = leaders.values().last().map(|row| ScalarValue::try_from_array(first_key, *row as usize));
         Ok(last.transpose()?.map(|value| Cutoff(vec![(value, options)])))
+    }
+
+    /// A looser one that is quicker to find: that of an even sample, if the rows are many.
+    pub fn of_sample(first_key: &ArrayRef, options: SortOptions, count: usize) -> Result<Option<Cutoff>> {
+        /// A finer sample would cost more than it saves.
+        const LEAST_STRIDE: usize = 8;
+        let stride = (first_key.len() / count.max(1)).isqrt();
+        if stride < LEAST_STRIDE {
+            return Ok(None);
+        }
+        let rows = UInt32Array::from_iter_values((0..first_key.len() as u32).step_by(stride));
+        Cutoff::of_batch(&take(first_key, &rows, None)?, options, count)
     }
 
     pub fn is_before(&self, other: &Cutoff) -> bool {

@@ -48,9 +48,11 @@ impl Contest {
     async fn sift(self: Arc<Self>) -> Result<()> {
         let dynamic = &self.scan.program.dynamic[self.own];
         while let Some(mut rows) = self.scan.next(&self.queue).await? {
-            if rows.count() > 2 * self.count {
-                let first_key = rows.fetch(&dynamic.keys[..1]).await?;
-                if let Some(cutoff) = Cutoff::of_batch(&first_key[0], self.first_key, self.count)? {
+            for find in [Cutoff::of_sample, Cutoff::of_batch] {
+                if rows.count() > 2 * self.count
+                    && let first_key = rows.fetch(&dynamic.keys[..1]).await?
+                    && let Some(cutoff) = find(&first_key[0], self.first_key, self.count)?
+                {
                     rows.keep(cutoff.test(&first_key)?);
                 }
             }
