@@ -25,18 +25,28 @@ pub fn matching(array: &ArrayRef, test: impl Fn(&ArrayRef) -> Result<BooleanBuff
     Ok(match passes.count_set_bits() {
         0 => BooleanBuffer::new_unset(keys.len()),
         all if all == passes.len() => BooleanBuffer::new_set(keys.len()),
+        // Comparisons run many at a time, and lookups do not.
+        1 | 2 => {
+            let ends = [passes.set_indices().next(), passes.set_indices().last()];
+            let [first, last] = ends.map(|key| key.unwrap_or_default() as u16);
+            rows_where(keys, |key| (key == first) | (key == last))
+        }
         _ => {
             let passes: Vec<bool> = passes.iter().collect();
-            let word = |keys: &[u16]| {
-                let mut flags = [0_u8; 64];
-                flags.iter_mut().zip(keys).for_each(|(flag, key)| *flag = passes[usize::from(*key)].into());
-                // The product has each byte's low bit in its top byte.
-                let bits = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-                flags.as_chunks().0.iter().rfold(0, |word, eight| word << 8 | bits(eight))
-            };
-            BooleanBuffer::new(keys.chunks(64).map(word).collect(), 0, keys.len())
+            rows_where(keys, |key| passes[usize::from(key)])
         }
     })
+}
+
+fn rows_where(keys: &[u16], passes: impl Fn(u16) -> bool) -> BooleanBuffer {
+    let word = |keys: &[u16]| {
+        let mut flags = [0_u8; 64];
+        flags.iter_mut().zip(keys).for_each(|(flag, key)| *flag = passes(*key).into());
+        // The product has each byte's low bit in its top byte.
+        let bits = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        flags.as_chunks().0.iter().rfold(0, |word, eight| word << 8 | bits(eight))
+    };
+    BooleanBuffer::new(keys.chunks(64).map(word).collect(), 0, keys.len())
 }
 
 /// For each row, the value of the first test that is true, or else the last value.
