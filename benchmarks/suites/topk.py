@@ -1,5 +1,6 @@
 """Dynamic filters, in one process and between workers."""
 
+import dataclasses
 from collections.abc import Iterator
 
 from benchmarks.bench import Bench
@@ -34,7 +35,8 @@ def topk(bench: Bench) -> Iterator[Report]:
         for when, cold in WHEN:
             yield bench.race(f"TopK on {spans.rows:,} rows, {what}, {when}", engines, TOP, events, cold=cold)
 
-    source = spans.clean()
+    # Without filters each run reads the whole table, and takes seconds.
+    source, bench = spans.clean(), dataclasses.replace(bench, runs=min(bench.runs, 3))
     on, off = bench.server(source, name="on"), bench.server(source, "dynamic_filters=off", name="off")
     for when, cold in WHEN:
         yield bench.race(f"TopK with dynamic filters on and off, {when}", [on, off], TOP, events, cold=cold)
