@@ -196,9 +196,7 @@ impl Translator {
     }
 
     fn column(&self, parts: &[sql::Ident], groups: &mut Groups) -> ExprKind {
-        let table =
-            parts.iter().take(2).position(|part| part.value == SCHEMA).filter(|schema| parts.len() > schema + 2);
-        let name = self.name(&parts[table.map_or(0, |schema| schema + 1)..]);
+        let name = self.name(without_schema(parts));
         groups.ungrouped.get_or_insert(name.span);
         ExprKind::Field(name)
     }
@@ -259,11 +257,17 @@ pub fn field(name: Name) -> Expr {
     Expr { span: name.span, kind: ExprKind::Field(name) }
 }
 
+/// A column's name from its table's on, if a catalog or schema stands before that.
+pub fn without_schema(parts: &[sql::Ident]) -> &[sql::Ident] {
+    let schema = parts.iter().take(2).position(|part| part.value == SCHEMA).filter(|schema| parts.len() > schema + 2);
+    &parts[schema.map_or(0, |schema| schema + 1)..]
+}
+
 fn path(expr: &Sql) -> Option<Vec<&str>> {
     match expr {
         Sql::Identifier(name) => Some(vec![&name.value]),
         Sql::CompoundIdentifier(parts) if !parts.is_empty() => {
-            Some(parts.iter().map(|part| part.value.as_str()).collect())
+            Some(without_schema(parts).iter().map(|part| part.value.as_str()).collect())
         }
         _ => None,
     }

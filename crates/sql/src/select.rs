@@ -4,7 +4,7 @@ use leeway_syntax::ast::{CommandKind, GroupKey, Head, OrderValue, Query, SelectI
 use leeway_syntax::{Diagnostic, Result};
 use sqlparser::ast::{self as sql, Distinct, GroupByExpr, SelectItemQualifiedWildcardKind as Qualifier, TopQuantity};
 
-use crate::expr::Groups;
+use crate::expr::{Groups, without_schema};
 use crate::query::position;
 use crate::{Translator, unsupported};
 
@@ -31,7 +31,8 @@ impl Translator {
                 "CLUSTER, DISTRIBUTE or SORT BY",
             ),
         ])?;
-        let items = select.projection.iter().map(|item| self.item(item)).collect::<Result<Vec<_>>>()?;
+        let tables = self.table_names(&select.from);
+        let items = select.projection.iter().map(|item| self.item(item, &tables)).collect::<Result<Vec<_>>>()?;
         let mut rows = self.from(&select.from)?;
         if let Some(condition) = &select.selection {
             let condition = self.expr(condition, &mut Groups::none())?;
@@ -43,7 +44,7 @@ impl Translator {
             _ => return Err(unsupported(self.text.whole(), "this form of GROUP BY")),
         };
         let by = by.iter().map(|key| self.group_key(key, &items)).collect::<Result<Vec<_>>>()?;
-        let mut groups = Groups::by(by.clone(), self.table_names(&select.from));
+        let mut groups = Groups::by(by.clone(), tables);
         let mut columns = Vec::new();
         for item in &items {
             columns.push(match item {
@@ -111,11 +112,11 @@ impl Translator {
         Ok(rows)
     }
 
-    fn item<'a>(&self, item: &'a sql::SelectItem) -> Result<Item<'a>> {
+    fn item<'a>(&self, item: &'a sql::SelectItem, tables: &[String]) -> Result<Item<'a>> {
         let plain = |options: &sql::WildcardAdditionalOptions| options.to_string().is_empty();
         Ok(match item {
             sql::SelectItem::ExprWithAlias { expr, alias } => Item::Value { name: alias.value.clone(), value: expr },
-            sql::SelectItem::UnnamedExpr(value) => Item::Value { name: self.default_name(value), value },
+            sql::SelectItem::UnnamedExpr(value) => Item::Value { name: self.default_name(value, tables), value },
             sql::SelectItem::Wildcard(options) if plain(options) => Item::All(None),
             sql::SelectItem::QualifiedWildcard(Qualifier::ObjectName(table), options) if plain(options) => {
                 Item::All(Some(table))
@@ -124,10 +125,14 @@ impl Translator {
         })
     }
 
-    fn default_name(&self, value: &sql::Expr) -> String {
+    /// `t.id` is shown as `id`, but a path such as `http.status` whole.
+    fn default_name(&self, value: &sql::Expr, tables: &[String]) -> String {
         match value {
             sql::Expr::Identifier(name) => name.value.clone(),
-            sql::Expr::CompoundIdentifier(parts) => self.name(parts).text,
+            sql::Expr::CompoundIdentifier(parts) => match without_schema(parts) {
+                [table, path @ ..] if tables.contains(&table.value) => self.name(path).text,
+                path => self.name(path).text,
+            },
             other => other.to_string(),
         }
     }

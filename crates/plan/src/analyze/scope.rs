@@ -1,4 +1,4 @@
-use leeway_values::{Kinds, Type, ancestors, is_below};
+use leeway_values::{Kinds, Type, ancestors};
 
 use super::Operand;
 use crate::ir::{CastRule, Expr};
@@ -105,11 +105,6 @@ impl Scope {
         for open in self.sources.iter_mut().filter(|open| open.default) {
             open.aliases.push(alias.to_owned());
         }
-    }
-
-    pub fn has_alias(&self, alias: &str) -> bool {
-        let mut qualified = self.fields.iter().flat_map(|field| &field.qualified);
-        qualified.any(|name| is_below(name, alias))
     }
 
     /// Every field in `*`, each followed by the fields below it.

@@ -1,6 +1,6 @@
 //! What SQL needs beyond PPL's commands.
 
-use leeway_syntax::ast::{ExprKind as Ast, OrderKey, OrderValue, SelectItem, Sql};
+use leeway_syntax::ast::{OrderKey, OrderValue, SelectItem, Sql};
 use leeway_syntax::{Diagnostic, Result, Span};
 
 use crate::analyze::scope::{Field, Scope};
@@ -86,10 +86,7 @@ impl Analyzer<'_> {
                     if operand.stored.is_none() {
                         operand = operand.with_value(self.extend(rows, operand.value.clone()));
                     }
-                    // `t.id` is shown as `id`, but a path such as `http.status` whole.
-                    let unnamed = matches!(&value.kind, Ast::Field(field) if field.text == *name);
-                    let own = name.split_once('.').filter(|(table, _)| unnamed && rows.scope.has_alias(table));
-                    fields.push(Field::new(own.map_or(name.as_str(), |(_, own)| own), operand));
+                    fields.push(Field::new(name, operand));
                 }
             }
         }
