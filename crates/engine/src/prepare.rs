@@ -221,8 +221,7 @@ impl Preparation<'_> {
             let loads_hidden = self.settings.unmapped_fields() == UnmappedFields::Load;
             let demand = Demand { loads_hidden, ..source.demand.clone() };
             let survey = store.survey(&indices, &demand, self.settings.permissive).await?;
-            surveyed.sources.push(&survey.indices);
-            surveyed.schemas.push(survey.indices.into_iter().map(|index| index.schema).collect());
+            surveyed.schemas.push(surveyed.sources.push(survey.indices));
             for warning in survey.warnings {
                 // An index that is named twice has its bad records once.
                 if !surveyed.warnings.contains(&warning) {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use leeway_plan::ir::Scan;
 use leeway_storage::{Chunk, SurveyedIndex};
+use leeway_values::IndexSchema;
 
 /// Every chunk of every source, in source order.
 #[derive(Debug, Default)]
@@ -36,13 +37,21 @@ impl Sources {
         self.chunks.get(ordinal).or_else(|| self.received.get(&ordinal))
     }
 
-    pub fn push(&mut self, indices: &[SurveyedIndex]) {
-        let ranges = indices.iter().map(|index| {
-            let start = self.chunks.len();
-            Arc::make_mut(&mut self.chunks).extend_from_slice(&index.chunks);
-            (index.schema.name.clone(), start..self.chunks.len())
+    /// Adds a source, and gives back its indices' schemas.
+    pub fn push(&mut self, indices: Vec<SurveyedIndex>) -> Vec<IndexSchema> {
+        let (all, mut ranges) = (Arc::make_mut(&mut self.chunks), Vec::new());
+        let schemas = indices.into_iter().map(|SurveyedIndex { schema, chunks }| {
+            ranges.push((schema.name.clone(), all.len()..all.len() + chunks.len()));
+            if all.is_empty() {
+                *all = chunks;
+            } else {
+                all.extend(chunks);
+            }
+            schema
         });
-        self.indices.push(ranges.collect());
+        let schemas = schemas.collect();
+        self.indices.push(ranges);
+        schemas
     }
 
     pub fn chunk_count(&self) -> usize {
