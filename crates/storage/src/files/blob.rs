@@ -12,6 +12,7 @@ use futures::executor::block_on;
 use object_store::path::Path;
 use object_store::{GetOptions, ObjectStore};
 
+use super::local::{inode, modified};
 use super::{File, Root};
 use crate::{Error, Result};
 
@@ -101,9 +102,8 @@ impl Blob {
     pub fn check(&self, fingerprint: u32) -> Result<()> {
         let (Access::Local(handle), Some(_)) = (&self.access, &self.file.tag) else { return Ok(()) };
         let state = || {
-            let now = handle.metadata().and_then(|metadata| Ok((metadata.len(), metadata.modified()?)));
-            let (size, modified) = now.map_err(|error| Error::io(&self.file.name, error))?;
-            Ok((size, chrono::DateTime::<chrono::Utc>::from(modified).timestamp_micros()))
+            let now = handle.metadata().and_then(|metadata| Ok((metadata.len(), modified(&metadata)?)));
+            now.map_err(|error| Error::io(&self.file.name, error))
         };
         let (mut size, modified) = state()?;
         let untouched = (size, modified) == (self.file.size, self.file.modified);
@@ -160,22 +160,12 @@ impl File {
 
     /// Fails if another file has taken its name. A local file's tag begins with its inode, which growth keeps.
     fn open(&self, path: &std::path::Path) -> Result<fs::File> {
-        match fs::File::open(path).and_then(|handle| Ok((format!("{:x}-", inode(&handle)?), handle))) {
+        match fs::File::open(path).and_then(|handle| Ok((format!("{:x}-", inode(&handle.metadata()?)), handle))) {
             Ok((inode, handle)) if self.tag.as_ref().is_some_and(|tag| tag.starts_with(&inode)) => Ok(handle),
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::bad_file(&self.name, error)),
             _ => Err(self.changed()),
         }
     }
-}
-
-#[cfg(unix)]
-fn inode(handle: &fs::File) -> io::Result<u64> {
-    Ok(std::os::unix::fs::MetadataExt::ino(&handle.metadata()?))
-}
-
-#[cfg(windows)]
-fn inode(_: &fs::File) -> io::Result<u64> {
-    Ok(0)
 }
 
 #[cfg(unix)]

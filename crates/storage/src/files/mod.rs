@@ -2,6 +2,7 @@
 
 mod blob;
 mod decode;
+mod local;
 mod replay;
 
 use std::path::PathBuf;
@@ -172,26 +173,33 @@ impl Root {
     /// The files at any depth in one of the root's folders, hidden or not.
     pub async fn files_in(&self, name: &str) -> Result<Vec<File>> {
         let Root::Folder(folder) = self else { return Ok(Vec::new()) };
-        let listing = folder.objects.list(Some(&folder.location(name)?));
+        let location = folder.location(name)?;
+        if let Some(root) = &folder.local {
+            let listed = local::list(root, location.as_ref(), usize::MAX).await;
+            return Ok(listed.map_err(|error| Error::io(name, error))?.files);
+        }
+        let listing = folder.objects.list(Some(&location));
         listing.map_ok(|object| folder.file(object)).try_collect().await.map_err(|error| Error::io(name, error))
     }
 }
 
 impl Folder {
-    async fn entries(&self) -> object_store::Result<Entries> {
-        if let Some(name) = &self.only {
-            return self.single(&Path::parse(name)?).await;
-        }
-        let listed = self.objects.list_with_delimiter(Some(&self.prefix)).await?;
-        if listed.objects.is_empty() && listed.common_prefixes.is_empty() && !self.prefix.is_root() {
-            return self.single(&self.prefix).await;
-        }
-        let folders = listed.common_prefixes.iter().filter_map(Path::filename).map(str::to_owned);
-        let files = listed.objects.into_iter().map(|object| self.file(object));
-        Ok(Entries {
-            folders: folders.filter(|name| !is_hidden(name)).collect(),
-            files: files.filter(|file| !is_hidden(&file.name)).collect(),
-        })
+    async fn entries(&self) -> io::Result<Entries> {
+        let mut entries = match (&self.only, &self.local) {
+            (Some(name), _) => return Ok(self.single(&Path::parse(name).map_err(io::Error::other)?).await?),
+            (_, Some(root)) => local::list(root, "", 1).await?,
+            _ => {
+                let listed = self.objects.list_with_delimiter(Some(&self.prefix)).await?;
+                if listed.objects.is_empty() && listed.common_prefixes.is_empty() && !self.prefix.is_root() {
+                    return Ok(self.single(&self.prefix).await?);
+                }
+                let folders = listed.common_prefixes.iter().filter_map(Path::filename).map(str::to_owned).collect();
+                Entries { folders, files: listed.objects.into_iter().map(|object| self.file(object)).collect() }
+            }
+        };
+        entries.folders.retain(|name| !is_hidden(name));
+        entries.files.retain(|file| !is_hidden(&file.name));
+        Ok(entries)
     }
 
     async fn single(&self, location: &Path) -> object_store::Result<Entries> {

@@ -22,6 +22,20 @@ async fn names_wildcards_and_lists_are_resolved() {
     }
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn links_are_followed_and_any_name_is_data() {
+    let data = Data::new(&[("t/a.json#1", ONE), ("t/_segments/a.parquet#1", ONE), ("_else/b.json", ONE)]);
+    let link = |target, name| std::os::unix::fs::symlink(target, data.folder.path().join(name)).unwrap();
+    link("../_else", "t/folder");
+    link("../_else/b.json", "t/file.json");
+    link("gone", "t/broken.json");
+    let chunks = data.chunks(&["n"]).await;
+    assert_eq!(Vec::from_iter(chunks.iter().map(Chunk::file)), ["t/a.json#1", "t/file.json", "t/folder/b.json"]);
+    link(".", "t/again");
+    assert!(data.store.resolve(&["t"]).await.unwrap_err().to_string().contains("loop"));
+}
+
 #[tokio::test]
 async fn one_file_is_one_index() {
     let data = Data::new(&[("a b%20.json", ONE), ("other.json", ONE)]);
