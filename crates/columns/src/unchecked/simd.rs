@@ -4,7 +4,24 @@
 pub const PLANES: usize = 6;
 
 /// A code for each ASCII byte. The last is also that of every greater byte.
-pub type Codes = [u8; 128];
+pub struct Codes {
+    by_byte: [u8; 128],
+    /// The same for each plane: by a byte's low four bits, a bit for each of the high three.
+    #[cfg(target_arch = "x86_64")]
+    by_plane: [[u8; 16]; PLANES],
+}
+
+impl From<[u8; 128]> for Codes {
+    fn from(by_byte: [u8; 128]) -> Codes {
+        Codes {
+            by_byte,
+            #[cfg(target_arch = "x86_64")]
+            by_plane: std::array::from_fn(|plane| {
+                std::array::from_fn(|low| (0..8).map(|high| (by_byte[high * 16 + low] >> plane & 1) << high).sum())
+            }),
+        }
+    }
+}
 
 /// A set of instructions. A value of such a type proves that the processor has them.
 pub trait Simd: Copy {
@@ -51,7 +68,7 @@ impl Simd for Portable {
     fn planes(self, bytes: &[u8; 64], codes: &Codes) -> [u64; PLANES] {
         let mut planes = [0; PLANES];
         for eight in bytes.as_chunks::<8>().0.iter().rev() {
-            let word = u64::from_le_bytes(eight.map(|byte| codes[usize::from(byte.min(127))]));
+            let word = u64::from_le_bytes(eight.map(|byte| codes.by_byte[usize::from(byte.min(127))]));
             for (bit, plane) in planes.iter_mut().enumerate() {
                 *plane = *plane << 8 | (word >> bit & 0x0101_0101_0101_0101).wrapping_mul(0x0102_0408_1020_4080) >> 56;
             }
@@ -101,16 +118,12 @@ mod x86 {
             for half in bytes.as_chunks::<32>().0.iter().rev() {
                 unsafe {
                     let bytes = _mm256_min_epu8(_mm256_loadu_si256(half.as_ptr().cast()), _mm256_set1_epi8(127));
-                    let mut found = _mm256_setzero_si256();
-                    for (first, row) in (0..=127).step_by(16).zip(codes.as_chunks::<16>().0) {
-                        // A byte of another row gets its top bit set, for which the shuffle gives 0.
-                        let columns = _mm256_xor_si256(bytes, _mm256_set1_epi8(first));
-                        let columns = _mm256_adds_epu8(columns, _mm256_set1_epi8(0x70));
-                        let row = _mm256_broadcastsi128_si256(_mm_loadu_si128(row.as_ptr().cast()));
-                        found = _mm256_or_si256(found, _mm256_shuffle_epi8(row, columns));
-                    }
-                    for (bit, plane) in (0..).zip(&mut planes) {
-                        let tops = _mm256_movemask_epi8(_mm256_sll_epi16(found, _mm_cvtsi32_si128(7 - bit)));
+                    let highs = _mm256_and_si256(_mm256_srli_epi16(bytes, 4), _mm256_set1_epi8(7));
+                    let bits = _mm256_shuffle_epi8(_mm256_set1_epi64x(0x8040_2010_0804_0201_u64 as i64), highs);
+                    for (plane, table) in planes.iter_mut().zip(&codes.by_plane) {
+                        let table = _mm256_broadcastsi128_si256(_mm_loadu_si128(table.as_ptr().cast()));
+                        let found = _mm256_and_si256(_mm256_shuffle_epi8(table, bytes), bits);
+                        let tops = _mm256_movemask_epi8(_mm256_cmpeq_epi8(found, bits));
                         *plane = *plane << 32 | u64::from(tops as u32);
                     }
                 }
@@ -125,7 +138,7 @@ mod x86 {
             let mut planes = [0; PLANES];
             unsafe {
                 let bytes = _mm512_min_epu8(_mm512_loadu_si512(bytes.as_ptr().cast()), _mm512_set1_epi8(127));
-                let (low, high) = (codes.as_ptr().cast(), codes[64..].as_ptr().cast());
+                let (low, high) = (codes.by_byte.as_ptr().cast(), codes.by_byte[64..].as_ptr().cast());
                 let found = _mm512_permutex2var_epi8(_mm512_loadu_si512(low), bytes, _mm512_loadu_si512(high));
                 for (bit, plane) in planes.iter_mut().enumerate() {
                     *plane = _mm512_test_epi8_mask(found, _mm512_set1_epi8(1 << bit));
@@ -166,7 +179,7 @@ mod tests {
 
         fn run(self, simd: impl Simd) -> Self::Output {
             let text: Vec<u8> = (0..20_000_u32).map(|at| (at + at / 256) as u8).collect();
-            let codes = std::array::from_fn(|byte| (byte + byte / 64 * 7) as u8);
+            let codes = Codes::from(std::array::from_fn(|byte| (byte + byte / 64 * 7) as u8));
             let sample = |bytes: &[u8; 64]| {
                 let (planes, mut places) = (simd.planes(bytes, &codes), [0; 64]);
                 simd.places(planes[0], 640, &mut places);

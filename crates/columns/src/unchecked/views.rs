@@ -53,6 +53,24 @@ impl Views {
         self.bytes.extend_from_slice(value);
     }
 
+    /// Appends parts that make up most of `text`, which is copied whole.
+    pub fn extend_from(&mut self, text: &str, parts: &[Range<usize>]) {
+        if self.bytes.len() > MAX_BUFFER {
+            self.seal();
+        }
+        let (start, buffer_index) = (self.bytes.len(), self.full.len() as u32);
+        i32::try_from(start + text.len()).expect("a text is shorter than 1 GiB");
+        self.bytes.extend_from_slice(text.as_bytes());
+        self.views.extend(parts.iter().map(|part| {
+            let (length, head) = (text[part.clone()].len(), head(&text.as_bytes()[part.start..]));
+            if length <= INLINE_BYTES {
+                return inline(head, length);
+            }
+            let offset = (start + part.start) as u32;
+            ByteView { length: length as u32, prefix: head as u32, buffer_index, offset }.as_u128()
+        }));
+    }
+
     #[inline]
     pub fn push(&mut self, text: &str) {
         self.push_from(text, 0..text.len());

@@ -7,7 +7,7 @@ use memchr::{memchr, memchr_iter, memchr3};
 use serde::{Deserialize, Serialize};
 
 use super::lines;
-use super::records::Writer;
+use super::writer::Writer;
 
 const UNCLOSED: &str = "the document is not closed";
 

@@ -11,6 +11,7 @@ mod places;
 mod records;
 pub mod strings;
 mod text;
+mod writer;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -22,7 +23,8 @@ pub use self::csv::Seen;
 pub use self::name::Name;
 pub use self::pieces::Piece;
 pub use self::places::Places;
-pub use self::records::{BadRecords, Conversion, Findings, parse, write_string};
+pub use self::records::{BadRecords, Conversion, Findings, parse};
+pub use self::writer::write_string;
 use crate::files::{Blob, Encoding, File, Root};
 use crate::{Error, Result};
 

@@ -9,7 +9,8 @@ use leeway_values::{Profile, is_below};
 
 use super::documents::{self, Frame};
 use super::places::{Blocks, Steps};
-use super::{BLOCK_BYTES, Extent, Piece, Places, Seen, Syntax, csv, lines, text};
+use super::writer::{Sink, Writer};
+use super::{Extent, Piece, Places, Seen, Syntax, csv, lines, text};
 use crate::json::{Lines, Parsed, Reader, Request};
 use crate::{Bounds, Error, Form, Result, Store};
 
@@ -120,15 +121,12 @@ impl Piece {
     }
 
     /// Gives the piece as blocks of whole lines of NDJSON. Members that are not `wanted` may be left out.
-    pub fn ndjson(
-        &self,
-        store: &Store,
-        wanted: &dyn Fn(&str) -> bool,
-        sink: &mut dyn FnMut(&[u8]),
-    ) -> Result<Conversion> {
-        let mut out = Writer { line: Vec::new(), sink, count: 0, conversion: Conversion::default() };
+    pub fn ndjson(&self, store: &Store, wanted: &dyn Fn(&str) -> bool, sink: Sink) -> Result<Conversion> {
+        let mut out = Writer::new(sink);
         match (&self.input.format.syntax, &self.extent) {
-            (_, Extent::RowGroup(group)) => store.footer(&self.blob)?.group(&self.blob, *group)?.ndjson(out.sink)?,
+            (_, Extent::RowGroup(group)) => {
+                store.footer(&self.blob)?.group(&self.blob, *group)?.ndjson(&mut |block| out.pass(block))?
+            }
             (Syntax::Csv(dialect), _) => {
                 let (lines, table) = csv::convert(self, dialect, wanted, &mut out)?;
                 (out.conversion.lines, out.conversion.table) = (Some(lines), table);
@@ -146,13 +144,12 @@ impl Piece {
                     out.conversion.unfinished = Some(excerpt(block));
                 } else {
                     out.conversion.blocks.push(offset..offset + block.len() as u64);
-                    (out.sink)(block);
+                    out.pass(block);
                 }
             })?,
-            (_, Extent::Records { .. }) => self.blocks(&mut *out.sink)?,
+            (_, Extent::Records { .. }) => self.blocks(|block| out.pass(block))?,
         }
-        out.flush();
-        Ok(out.conversion)
+        Ok(out.finish())
     }
 
     /// Of all the lines, or of the `selected` ones. It also tells the line after each block.
@@ -175,8 +172,8 @@ impl Piece {
                 reader.select(lines, &Lines::default());
             }
             let mut block_ends = Vec::new();
-            let conversion = self.ndjson(store, &wanted, &mut |block| {
-                reader.feed(block);
+            let conversion = self.ndjson(store, &wanted, &mut |block, table| {
+                reader.feed_with(block, table);
                 block_ends.push(reader.lines());
             })?;
             Ok((conversion, block_ends))
@@ -227,53 +224,4 @@ fn is_cut_short(line: &[u8]) -> bool {
 pub fn excerpt(text: &[u8]) -> String {
     let first_line = lines::each(&text[..text.len().min(EXCERPT_BYTES)]).next().unwrap_or_default();
     String::from_utf8_lossy(first_line).into_owned()
-}
-
-/// Gathers lines of NDJSON into blocks, and notes where each came from.
-pub struct Writer<'a> {
-    /// The block so far, to which the next line is appended.
-    pub line: Vec<u8>,
-    sink: &'a mut dyn FnMut(&[u8]),
-    count: u32,
-    conversion: Conversion,
-}
-
-impl Writer<'_> {
-    pub fn end_line(&mut self, origin: u32) {
-        self.conversion.origins.set(self.count, origin);
-        self.count += 1;
-        self.line.push(b'\n');
-        if self.line.len() >= BLOCK_BYTES {
-            self.flush();
-        }
-    }
-
-    pub fn refuse(&mut self, origin: u32, reason: &str, text: &[u8]) {
-        let line = self.count.into();
-        let first = || BadRecords { count: 1, line, reason: reason.to_owned(), text: excerpt(text) };
-        self.conversion.refused.get_or_insert_with(first);
-        self.line.push(b'!');
-        self.line.extend(text.trim_ascii_end().iter().map(|byte| if *byte == b'\n' { b' ' } else { *byte }));
-        self.end_line(origin);
-    }
-
-    fn flush(&mut self) {
-        if !self.line.is_empty() {
-            (self.sink)(&self.line);
-            self.line.clear();
-        }
-    }
-}
-
-pub const NOT_UTF8: &str = "it is not UTF-8; save the file in that encoding";
-
-/// Appends UTF-8 text as a JSON string.
-pub fn write_string(text: &[u8], out: &mut Vec<u8>) {
-    if text.iter().fold(false, |escaped, &byte| escaped | (byte < 0x20) | (byte == b'"') | (byte == b'\\')) {
-        serde_json::to_writer(out, &String::from_utf8_lossy(text)).ok();
-    } else {
-        out.push(b'"');
-        out.extend(text);
-        out.push(b'"');
-    }
 }

@@ -3,8 +3,9 @@
 use leeway_columns::Views;
 use leeway_values::Kinds;
 
-use super::records::{NOT_UTF8, Writer, excerpt, write_string};
-use super::{Piece, lines, strings};
+use super::records::excerpt;
+use super::writer::{NOT_UTF8, Writer, write_string};
+use super::{BLOCK_BYTES, Piece, lines, strings};
 use crate::json::{BadLines, Lines, Parsed, Request};
 use crate::{Column, Form, Result};
 
@@ -35,8 +36,9 @@ pub fn parse(piece: &Piece, request: &Request, selected: Option<&[u32]>) -> Resu
     let mut selected = selected.map(|lines| lines.iter().copied().peekable());
 
     let (is_read, is_profiled) = (request.columns.iter().any(|(path, _)| path == FIELD), request.profiles(FIELD));
-    let mut messages = Views::with_capacity(if is_read && selected.is_none() { piece.text_bytes() } else { 0 });
-    let (mut kinds, mut rows) = (Kinds::NONE, 0);
+    let is_whole = is_read && selected.is_none();
+    let mut messages = Views::with_capacity(if is_whole { piece.text_bytes() + BLOCK_BYTES } else { 0 });
+    let (mut kinds, mut rows, mut found) = (Kinds::NONE, 0, Vec::new());
     piece.blocks(|block| {
         let text = simdutf8::basic::from_utf8(block).ok();
         for range in lines::ranges(block) {
@@ -46,13 +48,15 @@ pub fn parse(piece: &Piece, request: &Request, selected: Option<&[u32]>) -> Resu
                 continue;
             }
             let line = &block[range.clone()];
-            match text.map_or_else(|| str::from_utf8(line).ok(), |text| text.get(range)) {
+            match text.map_or_else(|| str::from_utf8(line).ok(), |text| text.get(range.clone())) {
                 Some(line) if !line.trim_ascii().is_empty() => {
                     rows += 1;
                     if is_profiled {
                         kinds |= Kinds::of_string(line.as_bytes());
                     }
-                    if is_read {
+                    if is_whole && text.is_some() {
+                        found.push(range);
+                    } else if is_read {
                         messages.push(line);
                     }
                 }
@@ -63,6 +67,10 @@ pub fn parse(piece: &Piece, request: &Request, selected: Option<&[u32]>) -> Resu
                     lines.skipped.push(number);
                 }
             }
+        }
+        if let Some(text) = text.filter(|_| is_whole) {
+            messages.extend_from(text, &found);
+            found.clear();
         }
     })?;
     let messages = messages.into_texts();

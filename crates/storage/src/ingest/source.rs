@@ -47,7 +47,7 @@ impl Text {
 
     fn of(piece: &Piece, store: &Store) -> Result<Text> {
         let mut ndjson = Vec::with_capacity((piece.bytes + piece.bytes / 16).min(2 * PIECE_BYTES) as usize);
-        let conversion = piece.ndjson(store, &|_| true, &mut |block| ndjson.extend_from_slice(block))?;
+        let conversion = piece.ndjson(store, &|_| true, &mut |block, _| ndjson.extend_from_slice(block))?;
         ndjson.extend(ndjson.last().filter(|last| **last != b'\n').map(|_| b'\n'));
         let mut written = matches!(piece.input.format.syntax, Syntax::Csv(_) | Syntax::Text).then(Vec::new);
         if let Some(written) = &mut written {

@@ -13,6 +13,7 @@ pub(crate) mod paths;
 mod reader;
 pub(crate) mod scalar;
 pub(crate) mod split;
+mod table;
 #[cfg(test)]
 pub(crate) mod tests;
 mod walk;
@@ -27,6 +28,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::document::Node;
 pub use self::reader::Reader;
 pub(crate) use self::reader::observe;
+pub(crate) use self::table::Table;
 use crate::{Column, Form};
 
 /// A line whose objects and arrays nest deeper than this is a bad line.

@@ -12,7 +12,7 @@ use super::document::Node;
 use super::paths::{Path, PathId};
 use super::scalar::Scalars;
 use super::split::{Block, Splitter, line_length};
-use super::{Lines, Parsed, Request, TooManyKeys};
+use super::{Lines, Parsed, Request, Table, TooManyKeys};
 use crate::{Column, Form};
 
 /// After a chunk that leaves more paths than this, the reader starts afresh.
@@ -43,6 +43,16 @@ impl Reader {
     pub fn feed(&mut self, block: &[u8]) {
         let block = self.selection.as_mut().map_or(block, |selection| selection.pick(block));
         self.splitter.feed(block, |block| self.collector.take(block));
+    }
+
+    /// The same, but faster if there is a table of them.
+    pub(crate) fn feed_with(&mut self, block: &[u8], table: Option<&Table>) {
+        if let Some(table) = table.filter(|_| self.selection.is_none())
+            && let Ok(lines) = simdutf8::basic::from_utf8(block)
+        {
+            return self.splitter.feed_table(lines, table, |block| self.collector.take(block));
+        }
+        self.feed(block);
     }
 
     /// How many of the chunk's lines it has taken.

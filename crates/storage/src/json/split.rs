@@ -6,7 +6,7 @@ use super::cells::Cells;
 use super::document::{Malformed, Node};
 use super::paths::Paths;
 use super::walk::{Walk, Walker};
-use super::{BadLines, Lines, Request};
+use super::{BadLines, Lines, Request, Table};
 
 /// Small enough that the text and its cells stay in the processor's cache.
 const BLOCK_BYTES: usize = 256 << 10;
@@ -96,6 +96,13 @@ impl Splitter {
                 block = &block[length..];
             }
         }
+    }
+
+    /// The same, for the lines that a table describes.
+    pub fn feed_table(&mut self, lines: &str, table: &Table, mut take: impl FnMut(&Block)) {
+        table.note(self.first_row, &mut self.paths, &mut self.cells);
+        self.rows.extend_from_slice(&table.lines);
+        self.flush(lines, &mut take);
     }
 
     /// Ends the chunk, and tells how many rows it had.

@@ -1,6 +1,10 @@
 //! Cells have no types, so a column is typed by what all of them spell.
 
+use std::hint::select_unpredictable;
+
 use leeway_values::number::Number;
+
+use crate::json::cells::Token;
 
 /// The sorts of cell that a column has. Text hides all the others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,22 +21,23 @@ impl Cells {
     const UNSURE_COMMA: Cells = Cells(1 << 5);
     pub(super) const TEXT: Cells = Cells(u8::MAX);
 
-    /// The same as `of`, for the first `length` of these bytes, if they are a plain number. Most cells that are typed are,
-    /// and a loop over their digits would end where the processor does not expect.
+    /// The same as `of`, for the first `length` of these bytes, if they are none or a plain number. Most typed cells
+    /// are, and a loop over their digits would end where the processor does not expect.
     #[inline(always)]
     pub(super) fn of_plain_number(bytes: [u8; 8], length: u32) -> Option<Cells> {
         const EACH: u64 = u64::MAX / 0xff;
-        let within = u64::MAX.checked_shr(8_u32.checked_sub(length)? * 8)?;
+        let within = u64::MAX.unbounded_shr(8_u32.checked_sub(length)? * 8);
         let values = u64::from_le_bytes(bytes) ^ (EACH * u64::from(b'0'));
         let others = (((values & (EACH * 0x7f)) + EACH * (0x80 - 10)) | values) & (EACH * 0x80) & within;
         let digits = length.min(others.trailing_zeros() / 8);
         let is_decimal = others.is_power_of_two() & (bytes[digits as usize % 8] == b'.') & (digits + 1 < length);
         let starts_well = (digits == 1) | (digits > 1) & (bytes[0] != b'0');
-        (starts_well & ((others == 0) | is_decimal)).then_some(if is_decimal {
-            Cells::DECIMAL_POINT
-        } else {
-            Cells::WHOLE
-        })
+        let number = select_unpredictable(is_decimal, Cells::DECIMAL_POINT, Cells::WHOLE);
+        ((length == 0) | starts_well & ((others == 0) | is_decimal)).then_some(select_unpredictable(
+            length == 0,
+            Cells::EMPTY,
+            number,
+        ))
     }
 
     pub(super) fn of(cell: &[u8], delimiter: u8) -> Cells {
@@ -85,14 +90,22 @@ impl Cells {
     }
 
     /// Appends a cell of this one sort as a JSON number, boolean or null.
-    pub(super) fn write_bare(self, cell: &[u8], out: &mut Vec<u8>) {
+    #[inline(always)]
+    pub(super) fn write_bare(self, cell: &[u8], out: &mut Vec<u8>) -> Token {
         let cell = cell.trim_ascii();
         match self {
-            Cells::EMPTY | Cells::DASH => out.extend(b"null"),
-            Cells::BOOLEAN => out.extend(cell.iter().map(u8::to_ascii_lowercase)),
+            Cells::EMPTY | Cells::DASH => {
+                out.extend(b"null");
+                return Token::Null;
+            }
+            Cells::BOOLEAN => {
+                out.extend(cell.iter().map(u8::to_ascii_lowercase));
+                return Token::Boolean;
+            }
             Cells::DECIMAL_COMMA | Cells::UNSURE_COMMA => out.extend(pointed(cell)),
             _ => out.extend(cell),
         }
+        Token::Number
     }
 }
 

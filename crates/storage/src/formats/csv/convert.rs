@@ -3,8 +3,9 @@
 use super::rows::{Row, Splitter};
 use super::{Cells, Dialect};
 use crate::Result;
-use crate::formats::records::{NOT_UTF8, Writer, write_string};
+use crate::formats::writer::{NOT_UTF8, Writer, write_string};
 use crate::formats::{Extent, Piece};
+use crate::json::cells::Token;
 
 /// What some rows show of their dialect.
 #[derive(Default)]
@@ -30,9 +31,12 @@ pub fn convert(
     wanted: &dyn Fn(&str) -> bool,
     out: &mut Writer,
 ) -> Result<(u32, Seen)> {
-    let key = |name: &str| wanted(name).then(|| format!("{}:", serde_json::json!(name)));
-    let keys: Vec<_> = dialect.names().map(key).collect();
-    let (mut splitter, mut cells) = (Splitter::new(dialect), vec![Cells::default(); keys.len()]);
+    let (mut splitter, width) = (Splitter::new(dialect), dialect.columns.len());
+    let wanted: Vec<_> = dialect.names().enumerate().filter(|(_, name)| wanted(name)).collect();
+    out.table.keys = wanted.iter().map(|(_, name)| name.to_string()).collect();
+    let keys: Vec<_> = wanted.iter().map(|(at, name)| (*at, format!("{}:", serde_json::json!(name)))).collect();
+    let none = vec![Cells::default(); width];
+    let mut typing = Typing { row: none.clone(), all: none, open: (0..width).collect() };
     let mut take = |text: &[u8]| {
         let all_utf8 = simdutf8::basic::from_utf8(text).is_ok();
         splitter.each_row(text, |row, range, line| {
@@ -42,9 +46,10 @@ pub fn convert(
             } else if !all_utf8 && simdutf8::basic::from_utf8(written).is_err() {
                 out.refuse(line, NOT_UTF8, written);
             } else if !dialect.fits(row) {
-                out.refuse(line, &format!("it has {} cells, and the header has {}", row.width(), keys.len()), written);
+                out.refuse(line, &format!("it has {} cells, and the header has {width}", row.width()), written);
             } else if !dialect.is_header(row) {
-                dialect.write_row(row, &keys, &mut cells, &mut out.line);
+                typing.take(dialect, row);
+                dialect.write_row(row, &keys, &typing.row, out);
                 out.end_line(line);
             }
         });
@@ -53,7 +58,32 @@ pub fn convert(
         Extent::Lines(_) => piece.blocks(take)?,
         _ => take(&piece.text),
     }
-    Ok((splitter.lines, Seen { cells, multiline: splitter.multiline }))
+    Ok((splitter.lines, Seen { cells: typing.all, multiline: splitter.multiline }))
+}
+
+/// Each column's sorts of cell.
+struct Typing {
+    /// In the last row, unless there has been text.
+    row: Vec<Cells>,
+    all: Vec<Cells>,
+    /// The columns that have had no text. It hides all else, so the others need not be looked at.
+    open: Vec<usize>,
+}
+
+impl Typing {
+    #[inline(always)]
+    fn take(&mut self, dialect: &Dialect, row: &Row) {
+        let mut has_text = false;
+        for &at in &self.open {
+            let plain = row.head(at).and_then(|(bytes, length)| Cells::of_plain_number(bytes, length));
+            let sort = plain.unwrap_or_else(|| Cells::of(row.cell(at), dialect.delimiter));
+            (self.row[at], self.all[at]) = (sort, self.all[at].with(sort));
+            has_text |= sort == Cells::TEXT;
+        }
+        if has_text {
+            self.open.retain(|at| self.row[*at] != Cells::TEXT);
+        }
+    }
 }
 
 impl Dialect {
@@ -66,25 +96,24 @@ impl Dialect {
         self.columns.len() > 1 && row.cells().zip(self.names()).all(|(cell, name)| cell.trim_ascii() == name.as_bytes())
     }
 
-    fn write_row(&self, row: &Row, keys: &[Option<String>], seen: &mut [Cells], out: &mut Vec<u8>) {
-        out.push(b'{');
-        for (at, ((column, key), seen)) in self.columns.iter().zip(keys).zip(seen).enumerate() {
-            let mut sort = Cells::TEXT;
-            if *seen != Cells::TEXT {
-                let plain = row.head(at).and_then(|(bytes, length)| Cells::of_plain_number(bytes, length));
-                sort = plain.unwrap_or_else(|| Cells::of(row.cell(at), self.delimiter));
-                *seen = seen.with(sort);
-            }
-            let Some(key) = key else { continue };
-            out.extend(key.as_bytes());
-            match row.cell(at) {
-                [] => out.extend(b"null"),
-                cell if column.text || sort == Cells::TEXT => write_string(cell, out),
-                cell => sort.write_bare(cell, out),
-            }
-            out.push(b',');
+    /// Each key comes with its column.
+    fn write_row(&self, row: &Row, keys: &[(usize, String)], sorts: &[Cells], Writer { line, table, .. }: &mut Writer) {
+        let line_start = line.len() as u32;
+        line.push(b'{');
+        for (at, key) in keys {
+            line.extend(key.as_bytes());
+            let (start, cell) = (line.len(), row.cell(*at));
+            let token = if !cell.is_empty() && (self.columns[*at].text || sorts[*at] == Cells::TEXT) {
+                write_string(cell, line);
+                if line.len() - start == cell.len() + 2 { Token::String } else { Token::Escaped }
+            } else {
+                sorts[*at].write_bare(cell, line)
+            };
+            table.values.push((start as u32, line.len() as u32, token));
+            line.push(b',');
         }
-        out.pop_if(|last| *last == b',');
-        out.push(b'}');
+        line.pop_if(|last| *last == b',');
+        line.push(b'}');
+        table.lines.push((line_start, line.len() as u32));
     }
 }

@@ -65,7 +65,7 @@ impl Splitter {
         let library = csv_core::ReaderBuilder::new().delimiter(dialect.delimiter).quoting(dialect.quoting).build();
         Splitter {
             padded: dialect.padded,
-            marks: Marks { codes, starts: Vec::new(), stops: Vec::new() },
+            marks: Marks { codes: codes.into(), starts: Vec::new(), stops: Vec::new() },
             quoted: QuotedRow { library, text: Vec::new(), starts: Vec::new() },
             lines: 0,
             multiline: false,

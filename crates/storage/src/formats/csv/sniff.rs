@@ -9,7 +9,7 @@ use memchr::memchr_iter;
 use super::rows::Splitter;
 use super::{Cells, Column, Dialect, quoted_end};
 use crate::formats::lines;
-use crate::formats::records::NOT_UTF8;
+use crate::formats::writer::NOT_UTF8;
 
 const DELIMITERS: [u8; 4] = *b",\t;|";
 const SAMPLE_ROWS: usize = 100;

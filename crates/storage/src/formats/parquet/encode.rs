@@ -17,7 +17,7 @@ use leeway_values::time::{DAYS_PER_400_YEARS, MICROS_PER_DAY};
 use super::group::{doubles, micros};
 use super::schema::{ALWAYS_NULL, NOTE, UUID};
 use crate::formats::BLOCK_BYTES;
-use crate::formats::records::write_string;
+use crate::formats::write_string;
 
 pub fn ndjson(batch: RecordBatch, sink: &mut dyn FnMut(&[u8])) -> Result<(), ArrowError> {
     let rows = StructArray::from(batch);

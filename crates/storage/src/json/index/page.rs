@@ -27,7 +27,7 @@ const KEY_PLANES: [usize; 2] = [4, 5];
 
 /// For keys that matter only if they begin with one of `parts`, or for all keys.
 pub fn codes(parts: Option<&[&str]>) -> Codes {
-    std::array::from_fn(|byte| {
+    Codes::from(std::array::from_fn(|byte| {
         let byte = byte as u8;
         let class = match byte {
             b'\n' => NEWLINE,
@@ -51,7 +51,7 @@ pub fn codes(parts: Option<&[&str]>) -> Codes {
         };
         let flag = |at| u8::from(parts.is_none_or(|parts| parts.iter().any(|part| fits(part, at)))) << KEY_PLANES[at];
         class | flag(0) | flag(1)
-    })
+    }))
 }
 
 #[derive(Default)]
