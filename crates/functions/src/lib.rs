@@ -9,6 +9,7 @@ mod combining;
 mod conversion;
 mod grok;
 mod hashes;
+mod holders;
 mod ip;
 mod json;
 pub mod kernel;

@@ -7,10 +7,8 @@ use leeway_values::pattern::Pattern;
 use leeway_values::{Type, Value};
 use memchr::memmem::Finder;
 
+use crate::holders::each_holder;
 use crate::kernel::{Argument, Bound, Call, Compiled, CompiledRows, kernel};
-
-/// Texts are searched in blocks of this size, which stay in the processor's first cache.
-const BLOCK_BYTES: usize = 16 << 10;
 
 pub fn bind(name: &str, arguments: &[Argument], _: &Type) -> Bound {
     let parse = match name {
@@ -110,43 +108,13 @@ impl Like {
         }
     }
 
-    /// Log lines are too short for a vector search to get going, so many are laid end to end and searched as one.
     fn search(&self, texts: &StringViewArray, literal: &Finder) -> BooleanArray {
         let mut matched = BooleanBufferBuilder::new(texts.len());
         matched.append_n(texts.len(), false);
-        let (mut block, mut ends) = (Vec::with_capacity(2 * BLOCK_BYTES), Vec::new());
-        for (last_row, text) in texts.bytes_iter().enumerate() {
-            block.extend_from_slice(text);
-            ends.push(block.len());
-            if block.len() < BLOCK_BYTES && last_row + 1 < texts.len() {
-                continue;
-            }
-            if !self.exact_case {
-                block.make_ascii_lowercase();
-            }
-            let first_row = last_row + 1 - ends.len();
-            each_holder(&block, &ends, literal, |index| {
-                let row = first_row + index;
-                matched.set_bit(row, matches!(self.shape, Shape::Contains(_)) || self.matches(texts.value(row)));
-            });
-            block.clear();
-            ends.clear();
-        }
+        each_holder(texts, literal, !self.exact_case, |row| {
+            matched.set_bit(row, matches!(self.shape, Shape::Contains(_)) || self.matches(texts.value(row)));
+        });
         BooleanArray::new(matched.finish(), texts.nulls().cloned())
-    }
-}
-
-/// Shows `visit` the index of each text that holds the literal, among the texts of a block that end at `ends`.
-fn each_holder(block: &[u8], ends: &[usize], literal: &Finder, mut visit: impl FnMut(usize)) {
-    let (mut from, mut index) = (0, 0);
-    while let Some(start) = literal.find(&block[from..]).map(|offset| from + offset) {
-        while ends[index] <= start {
-            index += 1;
-        }
-        from = ends[index];
-        if start + literal.needle().len() <= from {
-            visit(index);
-        }
     }
 }
 
@@ -194,7 +162,7 @@ mod tests {
         #[test]
         fn every_shape_agrees_with_the_definition(
             pattern in "%?[aBé%_.]{0,3}%?",
-            texts in prop::collection::vec("[aAbBéÉ.\n]{0,6}", 2..20),
+            texts in prop::collection::vec("[aAbBéÉ.\n]{0,6}(x{12}[aB]{0,2})?", 2..20),
             exact_case: bool,
         ) {
             let constants = [None, Some(Value::String(pattern.clone())), Some(Value::Boolean(exact_case))];
