@@ -72,7 +72,7 @@ impl Prepared {
         let mut files = spark::Files::new();
         for relation in plan.relation.operators() {
             if let (ir::Relation::Scan(scan), Some(query)) = (relation, self.analyzed()) {
-                let firsts = query.sources.parts(scan).dedup_by(|a, b| a.chunk.file() == b.chunk.file());
+                let firsts = query.sources.parts(scan).into_iter().dedup_by(|a, b| a.chunk.file() == b.chunk.file());
                 let described = firsts.map(|part| block_on(part.chunk.data_file()));
                 files.insert((scan.source, scan.indices.clone()), described.try_collect()?);
             }

@@ -67,12 +67,14 @@ impl Sources {
         Sources { chunks: self.chunks.clone(), indices, ..Sources::default() }
     }
 
-    pub fn parts(&self, scan: &Scan) -> impl Iterator<Item = Part> {
-        let surveyed = self.indices.get(scan.source).into_iter().flatten();
-        let wanted = surveyed.filter_map(|(name, range)| Some((scan.indices.binary_search(name).ok()?, range.clone())));
-        wanted.flat_map(move |(index, range)| {
-            range.map(move |ordinal| Part { chunk: self.chunks[ordinal].clone(), ordinal, index })
-        })
+    pub fn parts(&self, scan: &Scan) -> Vec<Part> {
+        let mut parts = Vec::new();
+        for (name, range) in self.indices.get(scan.source).into_iter().flatten() {
+            if let Ok(index) = scan.indices.binary_search(name) {
+                parts.extend(range.clone().map(|ordinal| Part { chunk: self.chunks[ordinal].clone(), ordinal, index }));
+            }
+        }
+        parts
     }
 
     /// The file and line of a row id.

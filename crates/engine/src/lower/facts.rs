@@ -75,7 +75,7 @@ impl Estimate<'_> {
         let both = |rows: f64| (rows, rows);
         let scale = |(rows, all): (f64, f64), factor: f64| (rows * factor, all * factor);
         match relation {
-            Relation::Scan(scan) => both(self.sources.parts(scan).map(|part| part.chunk.rows() as f64).sum()),
+            Relation::Scan(scan) => both(self.sources.parts(scan).iter().map(|part| part.chunk.rows() as f64).sum()),
             Relation::Values { rows, .. } => both(rows.len() as f64),
             Relation::Filter { input, predicate } => {
                 let (rows, all) = self.rows(input);

@@ -119,7 +119,7 @@ impl Lowering<'_> {
             outputs: chain.outputs.clone(),
             shape,
         };
-        Ok(Arc::new(Scan::new(spec, self.run.sources.parts(scan).collect(), self.run)?))
+        Ok(Arc::new(Scan::new(spec, self.run.sources.parts(scan), self.run)?))
     }
 
     /// A column that has an expression's value.

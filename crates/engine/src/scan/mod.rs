@@ -111,10 +111,12 @@ struct Tally {
 }
 
 impl Tally {
-    fn skip(&self, parts: &[Part]) {
-        self.chunks_skipped.add(parts.len());
-        self.rows_skipped.add(parts.iter().map(|part| part.chunk.rows()).sum());
-        self.bytes_skipped.add(parts.iter().map(|part| part.chunk.bytes() as usize).sum());
+    /// `count` chunks of one file, from `first` on.
+    fn skip(&self, first: &Part, count: usize) {
+        let (rows, bytes) = first.chunk.sizes(count);
+        self.chunks_skipped.add(count);
+        self.rows_skipped.add(rows as usize);
+        self.bytes_skipped.add(bytes as usize);
     }
 }
 
@@ -138,7 +140,7 @@ impl Scan {
             bytes_skipped: counter("bytes_skipped"),
             files_read: Mutex::default(),
         };
-        let waits = run.threads > 1 && parts.iter().any(|part| part.chunk.is_remote());
+        let waits = run.threads > 1 && parts.first().is_some_and(|part| part.chunk.is_remote());
         let threads = run.threads.max(if waits { REMOTE_CHUNKS_AT_ONCE } else { 1 }).min(parts.len()).max(1);
         let searches = live::searches(&spec, &parts, run);
         let (is_last, pass) = Default::default();

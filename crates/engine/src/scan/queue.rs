@@ -59,7 +59,7 @@ impl Queue {
             match &scan.parts[places.clone()] {
                 [part] => return Some(part),
                 file if scan.may_be_wanted(Reach::File, &file[0]) => waiting.extend(scan.candidates(places)),
-                file => scan.tally.skip(file),
+                file => scan.tally.skip(&file[0], file.len()),
             }
         }
     }

@@ -52,7 +52,7 @@ impl Rows {
     pub async fn select(scan: &Arc<Scan>, part: &Part) -> Result<Option<Rows>> {
         let tally = &scan.tally;
         let Some(mut filters) = Rows::undecided_filters(scan, part).await? else {
-            tally.skip(std::slice::from_ref(part));
+            tally.skip(part, 1);
             return Ok(None);
         };
         let part = &scan.fetch(part, &mut filters).await?;

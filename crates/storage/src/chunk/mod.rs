@@ -53,10 +53,15 @@ impl Store {
 }
 
 impl Chunk {
-    pub(crate) fn all_of(store: &Store, index: &Index, known: &Arc<Known>, partition: &Partition) -> Vec<Chunk> {
+    pub(crate) fn all_of(
+        store: &Store,
+        index: &Index,
+        known: &Arc<Known>,
+        partition: &Partition,
+    ) -> impl Iterator<Item = Chunk> {
         let (store, index) = (store.clone(), index.name.clone());
         let origin = Arc::new(Origin { store, index, known: known.clone(), partition: partition.clone() });
-        (0..known.parts.len()).map(|number| Chunk { origin: origin.clone(), number, live: None }).collect()
+        (0..known.parts.len()).map(move |number| Chunk { origin: origin.clone(), number, live: None })
     }
 
     /// One with no rows and no file, to make an index's live chunks from.
@@ -73,7 +78,9 @@ impl Chunk {
     }
 
     fn alone(store: &Store, index: Arc<str>, input: Arc<Input>, partition: Partition, part: Part) -> Chunk {
-        let known = Arc::new(Known { parts: vec![part], ..Known::nothing(input) });
+        let mut known = Known::nothing(input);
+        known.push(part);
+        let known = Arc::new(known);
         Chunk { origin: Arc::new(Origin { store: store.clone(), index, known, partition }), number: 0, live: None }
     }
 
@@ -92,6 +99,16 @@ impl Chunk {
     /// Its size in the file.
     pub fn bytes(&self) -> u64 {
         self.part().bytes
+    }
+
+    /// The rows and the bytes of `count` chunks of its file, from this one on.
+    pub fn sizes(&self, count: usize) -> (u64, u64) {
+        let Known { parts, rows, bytes, .. } = self.origin.known.as_ref();
+        if count == parts.len() {
+            return (*rows, *bytes);
+        }
+        let parts = parts.iter().skip(self.number).take(count);
+        parts.fold((0, 0), |(rows, bytes), part| (rows + part.rows as u64, bytes + part.bytes))
     }
 
     /// Reading it is mostly waiting for an object store.

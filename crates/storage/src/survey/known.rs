@@ -23,6 +23,8 @@ pub struct Known {
     pub bounded: BTreeSet<String>,
     /// Those of all the parts together.
     pub bounds: BTreeMap<String, Bounds>,
+    pub rows: u64,
+    pub bytes: u64,
     pub bad: Option<BadRecords>,
     pub unfinished: Option<BadRecords>,
 }
@@ -101,11 +103,12 @@ fn is_read_as_written(field: &MappedField) -> bool {
 impl Known {
     pub fn nothing(input: Arc<Input>) -> Known {
         let (parts, profiles, covered, bounded, bounds) = Default::default();
-        Known { input, parts, profiles, covered, bounded, bounds, bad: None, unfinished: None }
+        Known { input, parts, profiles, covered, bounded, bounds, rows: 0, bytes: 0, bad: None, unfinished: None }
     }
 
-    pub fn rows(&self) -> u64 {
-        self.parts.iter().map(|part| part.rows as u64).sum()
+    pub fn push(&mut self, part: Part) {
+        (self.rows, self.bytes) = (self.rows + part.rows as u64, self.bytes + part.bytes);
+        self.parts.push(part);
     }
 
     /// Finds the file's bounds from its parts'.

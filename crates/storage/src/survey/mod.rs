@@ -49,7 +49,7 @@ impl Store {
         if let Some(mut wanted) = demand.first_rows.map(|rows| rows.max(1)) {
             while wanted > 0 && learned.len() < files.len() {
                 let (position, known) = learn(learned.len(), Some(wanted)).await;
-                wanted = wanted.saturating_sub(known.as_ref().map_or(0, |known| known.rows()));
+                wanted = wanted.saturating_sub(known.as_ref().map_or(0, |known| known.rows));
                 learned.push((position, known));
             }
         } else {
@@ -59,6 +59,9 @@ impl Store {
         }
 
         let mut survey = Survey { indices: indices.iter().map(SurveyedIndex::empty).collect(), warnings: Vec::new() };
+        if let [index] = &mut survey.indices[..] {
+            index.chunks.reserve(learned.iter().flat_map(|(_, known)| known).map(|known| known.parts.len()).sum());
+        }
         for (position, known) in learned {
             let (at, _, partition) = files[position];
             match known {

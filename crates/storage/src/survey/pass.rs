@@ -116,7 +116,7 @@ impl Store {
             bounded: request.columns.iter().map(|(path, _)| path.clone()).collect(),
             ..Known::nothing(input.clone())
         };
-        let (mut first_line, mut rows, mut table) = (input.format.lines_before, 0, Seen::default());
+        let (mut first_line, mut table) = (input.format.lines_before, Seen::default());
         while let Some((part, found)) = pieces.try_next().await? {
             meter.advance(part.bytes);
             for (path, profile) in found.profiles.into_iter().filter(|(path, _)| known.covered.covers(path)) {
@@ -125,14 +125,16 @@ impl Store {
             BadRecords::add(&mut known.bad, found.bad, first_line);
             BadRecords::add(&mut known.unfinished, found.unfinished, first_line);
             table.add(found.table);
-            known.parts.extend((found.rows > 0).then_some(Part { first_line, ..part }));
-            (first_line, rows) = (first_line + found.lines, rows + found.rows as u64);
-            if first_rows.is_some_and(|enough| rows >= enough) {
+            if found.rows > 0 {
+                known.push(Part { first_line, ..part });
+            }
+            first_line += found.lines;
+            if first_rows.is_some_and(|enough| known.rows >= enough) {
                 break;
             }
         }
         // Only after a whole record is a cut line taken as still being written.
-        if rows == 0 {
+        if known.rows == 0 {
             BadRecords::add(&mut known.bad, known.unfinished.take(), 0);
         }
         Ok((known, table))
