@@ -7,8 +7,8 @@ use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, BinaryViewBuilder,
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Int64Type};
 use datafusion::common::Result;
-use foldhash::HashSet;
 use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
@@ -18,15 +18,55 @@ use super::{lists, owners};
 #[derive(Debug)]
 pub struct DistinctIntegers;
 
+/// Ids, ports and the like lie close together. As bits they take little room, and so stay in the processor's cache.
+#[derive(Debug, Default)]
+pub struct Integers {
+    /// A bit for each number in a block of them.
+    blocks: HashMap<i32, u32>,
+    /// Those whose block has too large a number.
+    large: HashSet<i64>,
+}
+
+const BLOCK_BITS: u32 = u32::BITS.ilog2();
+
+fn block_of(value: i64) -> Option<i32> {
+    i32::try_from(value >> BLOCK_BITS).ok()
+}
+
+impl Integers {
+    /// Tells whether that took a new entry.
+    #[inline]
+    fn insert(&mut self, value: i64) -> bool {
+        let Some(block) = block_of(value) else { return self.large.insert(value) };
+        let bits = self.blocks.entry(block).or_default();
+        std::mem::replace(bits, *bits | 1_u32.wrapping_shl(value as u32)) == 0
+    }
+
+    fn len(&self) -> usize {
+        self.large.len() + self.blocks.values().map(|bits| bits.count_ones() as usize).sum::<usize>()
+    }
+
+    /// The large ones come first.
+    fn append_to(&self, values: &mut Vec<i64>) {
+        values.extend(&self.large);
+        for (&block, &(mut bits)) in &self.blocks {
+            while bits != 0 {
+                values.push(i64::from(block) << BLOCK_BITS | i64::from(bits.trailing_zeros()));
+                bits &= bits - 1;
+            }
+        }
+    }
+}
+
 impl DistinctIntegers {
-    fn add(sets: &mut [HashSet<i64>], values: impl Iterator<Item = (i64, usize)>) -> isize {
+    fn add(sets: &mut [Integers], values: impl Iterator<Item = (i64, usize)>) -> isize {
         // A table is between half full and full.
         values.filter(|(value, group)| sets[*group].insert(*value)).count() as isize * 2 * size_of::<i64>() as isize
     }
 }
 
 impl Fold for DistinctIntegers {
-    type State = HashSet<i64>;
+    type State = Integers;
 
     fn partial_type(&self) -> DataType {
         DataType::new_list(DataType::Int64, true)
@@ -36,28 +76,29 @@ impl Fold for DistinctIntegers {
         DataType::Int64
     }
 
-    fn update(&self, sets: &mut [HashSet<i64>], args: &[ArrayRef], groups: &[usize]) -> Result<isize> {
+    fn update(&self, sets: &mut [Integers], args: &[ArrayRef], groups: &[usize]) -> Result<isize> {
         let values = cast(&args[0], &DataType::Int64)?;
         let values = values.as_primitive::<Int64Type>().iter().zip(groups);
         Ok(Self::add(sets, values.filter_map(|(value, group)| Some((value?, *group)))))
     }
 
-    fn merge(&self, sets: &mut [HashSet<i64>], partials: &ArrayRef, groups: &[usize]) -> Result<isize> {
+    fn merge(&self, sets: &mut [Integers], partials: &ArrayRef, groups: &[usize]) -> Result<isize> {
         let partials = partials.as_list::<i32>();
-        for (row, group) in groups.iter().enumerate() {
-            sets[*group].reserve(partials.value_length(row) as usize);
-        }
         let values = partials.values().as_primitive::<Int64Type>();
+        for (span, group) in partials.value_offsets().windows(2).zip(groups) {
+            let own = &values.values()[span[0] as usize..span[1] as usize];
+            sets[*group].large.reserve(own.partition_point(|value| block_of(*value).is_none()));
+        }
         Ok(Self::add(sets, owners(partials, groups).map(|(at, group)| (values.value(at), group))))
     }
 
-    fn partials(&self, sets: Vec<HashSet<i64>>) -> Result<ArrayRef> {
-        let mut values: Vec<i64> = Vec::with_capacity(sets.iter().map(HashSet::len).sum());
-        sets.iter().for_each(|set| values.extend(set));
-        lists(sets.iter().map(HashSet::len), Arc::new(Int64Array::from(values)))
+    fn partials(&self, sets: Vec<Integers>) -> Result<ArrayRef> {
+        let mut values: Vec<i64> = Vec::with_capacity(sets.iter().map(Integers::len).sum());
+        sets.iter().for_each(|set| set.append_to(&mut values));
+        lists(sets.iter().map(Integers::len), Arc::new(Int64Array::from(values)))
     }
 
-    fn results(&self, sets: Vec<HashSet<i64>>) -> Result<ArrayRef> {
+    fn results(&self, sets: Vec<Integers>) -> Result<ArrayRef> {
         Ok(Arc::new(Int64Array::from_iter_values(sets.iter().map(|set| set.len() as i64))))
     }
 }
@@ -148,5 +189,23 @@ impl Fold for DistinctTexts {
 
     fn results(&self, sets: Vec<Texts>) -> Result<ArrayRef> {
         Ok(Arc::new(Int64Array::from_iter_values(sets.iter().map(|set| set.entries.len() as i64))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    #[test]
+    fn a_set_gives_back_each_of_its_numbers_once() {
+        let near = |centre: i64| (-40..40).step_by(3).map(move |step| centre.saturating_add(step));
+        let numbers = [0, 7, 1 << 36, -1 << 36, i64::MIN, i64::MAX].into_iter().flat_map(near).collect_vec();
+        let (mut set, mut found) = (Integers::default(), Vec::new());
+        numbers.iter().chain(&numbers).for_each(|number| _ = set.insert(*number));
+        set.append_to(&mut found);
+        assert_eq!(set.len(), found.len());
+        assert!(found.into_iter().sorted().eq(numbers.into_iter().sorted().dedup()));
     }
 }
