@@ -56,11 +56,13 @@ pub fn is_as_written(native: &ArrayRef) -> bool {
 
 fn range<T: ArrowNumericType>(values: &ArrayRef, value: fn(T::Native) -> Value) -> Option<(Value, Value)> {
     let values = values.as_primitive_opt::<T>()?;
-    // Arrow's own are slower, but skip nulls and tell the zeros apart.
+    // Arrow's own are slower, but skip nulls.
     let quick = (values.null_count() == 0).then(|| extremes(values.values())).flatten();
-    let quick =
-        quick.filter(|(least, greatest)| T::DATA_TYPE != DataType::Float64 || !least.is_zero() && !greatest.is_zero());
     let (least, greatest) = quick.or_else(|| min(values).zip(max(values)))?;
+    // A zero may stand for either.
+    let zero = T::Native::ZERO;
+    let least = if least.is_zero() { zero.neg_wrapping() } else { least };
+    let greatest = if greatest.is_zero() { zero } else { greatest };
     Some((value(least), value(greatest)))
 }
 
