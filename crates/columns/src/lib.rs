@@ -2,6 +2,7 @@
 //! It knows nothing of files, of PPL's types, or of plans.
 
 mod compact;
+mod compare;
 mod dictionary;
 mod extremes;
 mod key_table;
@@ -9,6 +10,7 @@ mod nulls;
 mod unchecked;
 
 pub use compact::compact;
+pub use compare::{Wanted, compare, rows_where};
 pub use dictionary::{Dictionary, as_dictionary, plain, to_dictionary, used_values};
 pub use extremes::extremes;
 pub use key_table::KeyTable;

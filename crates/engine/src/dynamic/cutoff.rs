@@ -4,13 +4,14 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use arrow::array::{Array, ArrayRef, UInt32Array};
+use arrow::array::{Array, ArrayRef, Datum, UInt32Array};
 use arrow::buffer::BooleanBuffer;
 use arrow::compute::kernels::cmp;
 use arrow::compute::{SortOptions, sort_to_indices, take};
 use arrow::row::{OwnedRow, RowConverter, SortField};
 use datafusion::common::{Result, ScalarValue};
 use itertools::Itertools;
+use leeway_columns::Wanted;
 use leeway_functions::arrow_type;
 
 use super::Key;
@@ -87,13 +88,17 @@ fn precede(key: &ArrayRef, (bound, options): &(ScalarValue, SortOptions), with_t
     let (values, nulls) = if bound.is_null() {
         (BooleanBuffer::collect_bool(key.len(), |_| !options.nulls_first), with_ties)
     } else {
-        let compare = match (options.descending, with_ties) {
-            (false, false) => cmp::lt,
-            (false, true) => cmp::lt_eq,
-            (true, false) => cmp::gt,
-            (true, true) => cmp::gt_eq,
+        let (wanted, by_arrow): (Wanted, fn(_, _) -> _) = match (options.descending, with_ties) {
+            (false, false) => (Ordering::is_lt, cmp::lt),
+            (false, true) => (Ordering::is_le, cmp::lt_eq),
+            (true, false) => (Ordering::is_gt, cmp::gt),
+            (true, true) => (Ordering::is_ge, cmp::gt_eq),
         };
-        (compare(key, &bound.to_scalar()?)?.values().clone(), options.nulls_first)
+        // A sort tells the zeros apart.
+        let bound = bound.to_scalar()?;
+        let quick = (!key.data_type().is_floating()).then(|| leeway_columns::compare(key, bound.get().0, wanted));
+        let values = quick.flatten().map_or_else(|| by_arrow(key, &bound).map(|rows| rows.values().clone()), Ok)?;
+        (values, options.nulls_first)
     };
     Ok(if nulls { &values | &!&valid } else { &values & &valid })
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::BooleanBuffer;
 use datafusion::common::{Result, internal_datafusion_err};
-use leeway_columns::{Dictionary, as_dictionary};
+use leeway_columns::{Dictionary, as_dictionary, rows_where};
 use leeway_values::Value;
 
 use crate::sources::Part;
@@ -36,17 +36,6 @@ pub fn matching(array: &ArrayRef, test: impl Fn(&ArrayRef) -> Result<BooleanBuff
             rows_where(keys, |key| passes[usize::from(key)])
         }
     })
-}
-
-fn rows_where(keys: &[u16], passes: impl Fn(u16) -> bool) -> BooleanBuffer {
-    let word = |keys: &[u16]| {
-        let mut flags = [0_u8; 64];
-        flags.iter_mut().zip(keys).for_each(|(flag, key)| *flag = passes(*key).into());
-        // The product has each byte's low bit in its top byte.
-        let bits = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-        flags.as_chunks().0.iter().rfold(0, |word, eight| word << 8 | bits(eight))
-    };
-    BooleanBuffer::new(keys.chunks(64).map(word).collect(), 0, keys.len())
 }
 
 /// For each row, the value of the first test that is true, or else the last value.

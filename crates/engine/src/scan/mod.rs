@@ -5,6 +5,7 @@
 //! [`Shape`] says what becomes of those rows.
 
 mod coded;
+mod comparison;
 mod conditions;
 mod counts;
 mod firsts;

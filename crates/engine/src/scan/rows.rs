@@ -16,12 +16,13 @@ use leeway_storage::Form;
 
 use super::Scan;
 use super::coded::{choose, is_text, is_true, matching};
+use super::comparison::apply;
 use super::measure::Reach;
 use super::program::{Coding, Dynamic, Slot, Source};
 use super::prune::Outcomes;
 use crate::Error;
 use crate::dynamic::Constraint;
-use crate::expr::{apply, batch};
+use crate::expr::batch;
 use crate::ledger::TRIAL_ROW;
 use crate::sources::Part;
 
