@@ -84,9 +84,11 @@ async fn columns_are_those_of_the_rows_as_json() {
     let rows = "\"say \"\"é\"\"\",1.5,TRUE,2026-03-01T00:00:00Z,x,7\n,-,,,,\na\\b, 20 ,false,2026-03-02T00:00:00Z,-,\n";
     let text = format!("m,o.n,o.ok,\"t\"\"\",a,a.b\n{}too,few\n{rows}", rows.repeat(1000));
     let paths = ["m", "o", "o.n", "o.ok", "t\"", "a", "a.b"];
-    let csv = Data::new(&[("a.csv", text.as_bytes())]).survey(&demand(&paths), true).await.unwrap();
+    let table = Data::new(&[("a.csv", text.as_bytes())]);
+    let csv = table.survey(&demand(&paths), true).await.unwrap();
     let documents = column(&csv.indices[0].chunks, "", Form::Source).await.join("\n");
-    let json = Data::new(&[("a.json", documents.as_bytes())]).survey(&demand(&paths), false).await.unwrap();
+    let lines = Data::new(&[("a.json", documents.as_bytes())]);
+    let json = lines.survey(&demand(&paths), false).await.unwrap();
     assert_eq!((csv.warnings[0].count, &csv.indices[0].schema), (1, &json.indices[0].schema));
     let (csv, json) = (chunks(csv), chunks(json));
     for (path, form) in

@@ -11,7 +11,7 @@ use crate::json::cells::Token;
 pub struct Cells(u8);
 
 impl Cells {
-    const EMPTY: Cells = Cells(0);
+    pub(super) const EMPTY: Cells = Cells(0);
     const DASH: Cells = Cells(1);
     const BOOLEAN: Cells = Cells(1 << 1);
     const WHOLE: Cells = Cells(1 << 2);

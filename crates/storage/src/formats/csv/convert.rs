@@ -103,7 +103,9 @@ impl Dialect {
         for (at, key) in keys {
             line.extend(key.as_bytes());
             let (start, cell) = (line.len(), row.cell(*at));
-            let token = if !cell.is_empty() && (self.columns[*at].text || sorts[*at] == Cells::TEXT) {
+            let token = if cell.is_empty() {
+                Cells::EMPTY.write_bare(cell, line)
+            } else if self.columns[*at].text || sorts[*at] == Cells::TEXT {
                 write_string(cell, line);
                 if line.len() - start == cell.len() + 2 { Token::String } else { Token::Escaped }
             } else {
