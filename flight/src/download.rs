@@ -2,11 +2,14 @@
 //! network that copy costs as much as the sending.
 
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use arrow_flight::FlightData;
 use axum::body::Body;
+use axum::extract::Request;
 use axum::http::HeaderMap;
+use axum::middleware::Next;
+use axum::response::Response;
 use bytes::{BufMut, Bytes, BytesMut};
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, future};
@@ -17,6 +20,7 @@ use prost::Message as _;
 use prost::encoding::{WireType, encode_key, encode_varint};
 use tonic::Status;
 
+use crate::access::Link;
 use crate::status::Result;
 
 /// The number of `data_body` in `FlightData`.
@@ -62,10 +66,16 @@ impl Download {
     }
 
     /// A middleware that gives a response the body of its `Download`, if it has one.
-    pub async fn attach(mut response: axum::response::Response) -> axum::response::Response {
+    pub async fn attach(request: Request, next: Next) -> Response {
+        let link = request.extensions().get::<Weak<Link>>().cloned().unwrap_or_default();
+        let mut response = next.run(request).await;
         if let Some(Download(messages)) = response.extensions_mut().remove() {
             let messages = std::mem::replace(&mut *messages.lock(), stream::empty().boxed());
-            *response.body_mut() = Body::new(StreamBody::new(frames(messages).map(Ok::<_, Infallible>)));
+            let lent = frames(messages).map(move |frame| match link.upgrade() {
+                Some(link) => frame.map_data(|piece| link.loans.lend(piece)),
+                None => frame,
+            });
+            *response.body_mut() = Body::new(StreamBody::new(lent.map(Ok::<_, Infallible>)));
         }
         response
     }

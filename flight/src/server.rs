@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arrow_flight::flight_service_server::FlightServiceServer;
-use axum::middleware::map_response;
+use axum::middleware::from_fn;
 use futures::TryStreamExt;
 use leeway_engine::Engine;
 use tokio::net::TcpListener;
@@ -80,7 +80,7 @@ async fn listen(engine: Engine, compute: Handle, config: &Config) -> Result<(), 
     let flight = FlightServiceServer::from_arc(service).max_decoding_message_size(UPLOAD_BYTES);
     let routes = Routes::new(flight).add_service(health_service).into_axum_router();
     let serving = server
-        .add_routes(routes.layer(map_response(Download::attach)).into())
+        .add_routes(routes.layer(from_fn(Download::attach)).into())
         .serve_with_incoming_shutdown(incoming.map_ok(Socket::from), async { _ = stopped.await });
     let mut serving = tokio::spawn(serving);
 

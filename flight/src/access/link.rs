@@ -7,11 +7,14 @@ use parking_lot::Mutex;
 use tonic::Extensions;
 use tonic::transport::server::TlsConnectInfo;
 
+use crate::socket::Loans;
+
 /// Lives as long as its TCP connection.
 #[derive(Default)]
 pub struct Link {
     /// The secrets of the connections that are known only by this link, by a digest of the credentials sent.
     pub secrets: Mutex<HashMap<[u8; 32], String>>,
+    pub loans: Loans,
 }
 
 impl Link {

@@ -3,26 +3,29 @@
 //! HTTP/2 flushes after each frame, and most drivers allow only frames of 16 KiB. A write and a wake-up of the client for
 //! each would cost more than the rows do. So the flush after a whole frame waits until no more frames come.
 
+mod outbox;
+
 use std::io::{self, IoSlice};
 use std::pin::Pin;
 use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, ready};
 
-use tokio::io::{AsyncRead, AsyncWrite, BufWriter, ReadBuf};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tonic::transport::server::Connected;
 
+pub use self::outbox::Loans;
+use self::outbox::Outbox;
 use crate::access::Link;
 
-/// So much stays in the core's own cache until it is sent.
-const BUFFER_BYTES: usize = 128 << 10;
 /// A smaller write is likely to be the end of a reply.
 const LEAST_DEFERRED_BYTES: usize = 8 << 10;
 /// It outlasts one poll of the connection, and so lets the task that feeds it have a turn.
 const PATIENCE: u8 = 6;
 
 pub struct Socket {
-    stream: BufWriter<TcpStream>,
+    stream: TcpStream,
+    outbox: Outbox,
     /// How many more chances to send are let pass, in case more frames follow.
     patience: u8,
     link: Arc<Link>,
@@ -30,7 +33,13 @@ pub struct Socket {
 
 impl From<TcpStream> for Socket {
     fn from(stream: TcpStream) -> Self {
-        Self { stream: BufWriter::with_capacity(BUFFER_BYTES, stream), patience: 0, link: Arc::default() }
+        Self { stream, outbox: Outbox::default(), patience: 0, link: Arc::default() }
+    }
+}
+
+impl Socket {
+    fn poll_send(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.outbox.poll_send(cx, &mut self.stream)
     }
 }
 
@@ -64,7 +73,12 @@ impl AsyncWrite for Socket {
         cx: &mut Context<'_>,
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        let count = ready!(Pin::new(&mut self.stream).poll_write_vectored(cx, slices))?;
+        if self.outbox.is_full() {
+            ready!(self.poll_send(cx))?;
+        }
+        let Socket { outbox, link, .. } = &mut *self;
+        slices.iter().for_each(|slice| outbox.push(slice, &link.loans));
+        let count = slices.iter().map(|slice| slice.len()).sum();
         if count >= LEAST_DEFERRED_BYTES {
             self.patience = PATIENCE;
         }
@@ -76,13 +90,14 @@ impl AsyncWrite for Socket {
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        let Some(patience) = self.patience.checked_sub(1) else { return Pin::new(&mut self.stream).poll_flush(cx) };
+        let Some(patience) = self.patience.checked_sub(1) else { return self.poll_send(cx) };
         self.patience = patience;
         cx.waker().wake_by_ref();
         Poll::Ready(Ok(()))
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        ready!(self.poll_send(cx))?;
         Pin::new(&mut self.stream).poll_shutdown(cx)
     }
 }
