@@ -11,8 +11,9 @@ use datafusion::common::ScalarValue;
 use parking_lot::Mutex;
 
 use super::measure::{Measure, Reach};
+use super::program::Dynamic;
 use super::{Scan, Shape};
-use crate::dynamic::{best, compare};
+use crate::dynamic::{Constraint, Subscription, best, compare};
 use crate::sources::Part;
 
 #[derive(Debug)]
@@ -55,6 +56,16 @@ impl Queue {
             Queue::Ranked(waiting) => waiting.lock(),
         };
         loop {
+            // Once the best is beaten, so are most others, and one sweep is quicker than taking each in its turn.
+            if let Some(bound) = scan.bound().filter(|bound| waiting.peek().is_some_and(|best| best.loses_to(bound))) {
+                waiting.retain(|each| {
+                    let is_beaten = each.loses_to(&bound);
+                    if is_beaten {
+                        scan.tally.skip(&scan.parts[each.parts.start], each.parts.len());
+                    }
+                    !is_beaten
+                });
+            }
             let places = waiting.pop()?.parts;
             match &scan.parts[places.clone()] {
                 [part] => return Some(part),
@@ -74,13 +85,22 @@ impl Scan {
         })
     }
 
-    /// The key by which some chunks tighten a filter more than others, if they may be read in any order.
-    fn ranking(&self) -> Option<(&Measure, SortOptions)> {
+    /// The filter that some chunks tighten more than others, if they may be read in any order.
+    fn ranked(&self) -> Option<(&Dynamic, &Subscription)> {
         let mut filters = self.program.dynamic.iter().zip(&self.spec.subscriptions);
-        let (dynamic, subscription) = filters.find(|(_, subscription)| subscription.ranked)?;
-        let measure =
-            self.program.measure(dynamic.keys[0]).filter(|_| !matches!(self.spec.shape, Shape::Firsts { .. }));
-        Some((measure?, subscription.keys[0].options()))
+        filters.find(|(_, subscription)| subscription.ranked && !matches!(self.spec.shape, Shape::Firsts { .. }))
+    }
+
+    /// Its first key.
+    fn ranking(&self) -> Option<(&Measure, SortOptions)> {
+        let (dynamic, subscription) = self.ranked()?;
+        Some((self.program.measure(dynamic.keys[0])?, subscription.keys[0].options()))
+    }
+
+    /// The last value of that key that is still wanted.
+    fn bound(&self) -> Option<ScalarValue> {
+        let Constraint::Cutoff(cutoff) = &*self.ranked()?.0.filter.current()? else { return None };
+        Some(cutoff.0.first()?.0.clone())
     }
 
     fn candidate(&self, parts: Range<usize>) -> Option<Candidate> {
@@ -91,6 +111,12 @@ impl Scan {
 
     fn candidates(&self, parts: Range<usize>) -> impl Iterator<Item = Candidate> {
         parts.filter_map(|part| self.candidate(part..part + 1))
+    }
+}
+
+impl Candidate {
+    fn loses_to(&self, bound: &ScalarValue) -> bool {
+        self.promise.as_ref().is_some_and(|promise| compare(promise, bound, self.order).is_gt())
     }
 }
 
