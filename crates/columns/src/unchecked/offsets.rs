@@ -2,12 +2,11 @@
 
 use std::hint::select_unpredictable;
 
-use arrow::array::{Array, AsArray, ByteView, StringArray, StringViewArray};
+use arrow::array::{Array, ArrayRef, AsArray, ByteView, StringArray, StringViewArray};
 use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
-use arrow::compute::take;
 use arrow::datatypes::ToByteSlice;
 
-use crate::{INLINE_BYTES, as_dictionary};
+use crate::{INLINE_BYTES, as_dictionary, plain};
 
 /// A copy of fixed length needs no call. What it writes past a text is overwritten or cut off.
 const STRIDE: usize = 32;
@@ -16,11 +15,11 @@ const STRIDE: usize = 32;
 type Text<'a> = (usize, &'a [u8]);
 
 /// None unless the column is text views or a dictionary of them, and short enough.
-pub fn with_offsets(column: &dyn Array) -> Option<StringArray> {
+pub fn with_offsets(column: &ArrayRef) -> Option<StringArray> {
     let Some(coded) = as_dictionary(column) else { return of_views(column.as_string_view_opt()?) };
     let values = coded.values().as_string_view_opt()?;
     if values.len() > coded.len() {
-        return with_offsets(&take(values, coded.keys(), None).ok()?);
+        return with_offsets(&plain(column).ok()?);
     }
     // With room after them, the last values too are copied by strides.
     let values = of_views(values)?;
@@ -89,10 +88,10 @@ unsafe fn lay_out<'a>(texts: impl Iterator<Item = Text<'a>> + Clone, nulls: Opti
 mod tests {
     use std::sync::Arc;
 
-    use arrow::array::{ArrayRef, UInt16Array};
+    use arrow::array::UInt16Array;
 
     use super::*;
-    use crate::{Dictionary, plain};
+    use crate::Dictionary;
 
     #[test]
     fn offsets_give_the_same_texts() {
