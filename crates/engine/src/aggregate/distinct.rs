@@ -93,9 +93,10 @@ impl Fold for DistinctIntegers {
     }
 
     fn partials(&self, sets: Vec<Integers>) -> Result<ArrayRef> {
-        let mut values: Vec<i64> = Vec::with_capacity(sets.iter().map(Integers::len).sum());
+        let lengths = Vec::from_iter(sets.iter().map(Integers::len));
+        let mut values: Vec<i64> = Vec::with_capacity(lengths.iter().sum());
         sets.iter().for_each(|set| set.append_to(&mut values));
-        lists(sets.iter().map(Integers::len), Arc::new(Int64Array::from(values)))
+        lists(lengths.into_iter(), Arc::new(Int64Array::from(values)))
     }
 
     fn results(&self, sets: Vec<Integers>) -> Result<ArrayRef> {
